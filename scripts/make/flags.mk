@@ -1,0 +1,39 @@
+# Compiler and linker flags. Beside CC, CFLAGS, CPPFLAGS and LDFLAGS, a user may set:
+#
+#   V=1                         print each command
+#   WERROR=1                    fail on a warning
+#   SANITIZE=address,undefined  instrument afftrace and the unit tests, never the preload
+#   NUMA=0                      build as if libnuma's header were missing
+#   CCACHE=                     do not use ccache
+
+CFLAGS ?= -O2 -g
+ifeq ($(origin CCACHE),undefined)
+CCACHE := $(shell command -v ccache)
+endif
+ifeq ($(origin NUMA),undefined)
+NUMA := $(shell $(CC) $(CPPFLAGS) -E -include numa.h -x c /dev/null >/dev/null 2>&1 && echo 1 || echo 0)
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security $(if $(WERROR),-Werror)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DAFFSHIM_VERSION=\"$(VERSION)\" -I. -Iinclude -I$(BUILD)/gen \
+	$(if $(filter 1,$(NUMA)),-DHAVE_NUMA_H)
+COMMON_CFLAGS = $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread \
+	-ffunction-sections -fdata-sections '-fdebug-prefix-map=$(CURDIR)=.'
+
+# The preload: thread-local storage that never allocates, and no fortified call that could abort.
+SHIM_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
+# Binding at load keeps the resolver out of signal handlers and small stacks.
+SHIM_LDFLAGS = -shared -static-libgcc -Wl,-soname,libaffshim.so,-z,now,-z,relro,-z,defs \
+	-Wl,-z,nodelete,-z,noexecstack,--gc-sections $(LDFLAGS)
+# Before glibc 2.34 the hooked functions live in these, and the host may not have loaded them.
+SHIM_LIBS := -Wl,--no-as-needed -ldl -lpthread
+
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+TOOL_CFLAGS = $(COMMON_CFLAGS) $(SANITIZE_FLAGS)
+TOOL_LDFLAGS = -pthread $(SANITIZE_FLAGS) -Wl,--gc-sections $(LDFLAGS)
+TOOL_LIBS := -lm -ldl
+
+# $(call step,VERB) opens a recipe line: it makes the target's folder and prints one short line.
+step = @mkdir -p $(@D) && $(if $(V),set -x,printf '  %-5s %s\n' $(1) $@) &&
+# $(call quote,TEXT) is TEXT as one shell word.
+quote = '$(subst ','\'',$(1))'

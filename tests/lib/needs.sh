@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Named prerequisites. A test file may define a have_NAME function of its own.
+
+# needs NAME...: skips the check, or outside one the file, unless each is there. NAME is
+# env:ENVIRONMENT, lib:SONAME, one with a have_NAME function, or else a command.
+needs() {
+    local name
+    for name; do have "$name" >/dev/null 2>&1 || skip "needs $name"; done
+}
+
+have() {
+    case $1 in
+    env:*) [[ -f $ENVS/${1#env:}/.installed ]] ;;
+    lib:*) [[ -n $(library_path "${1#lib:}") ]] ;;
+    *) if declare -F "have_$1"; then "have_$1"; else command -v "$1"; fi ;;
+    esac
+}
+
+# library_path SONAME: where the loader finds a system library.
+library_path() {
+    ldconfig -p | awk -v name="$1" '$1 == name && !found++ { print $NF }'
+}
+
+have_root() {
+    [[ $EUID == 0 ]]
+}
+
+have_two_cpus() {
+    [[ -n $CPU1 ]]
+}
+
+have_quota() {
+    with_quota 1 true
+}
+
+have_namespaces() {
+    unshare --map-root-user --pid --uts --fork --mount-proc true
+}
+
+have_guest() {
+    manycore --check
+}
