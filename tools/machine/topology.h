@@ -16,6 +16,8 @@ struct topology {
 
 /* Reads this machine, through libnuma where it is installed, and sysfs. */
 void topology_read(struct topology *topology);
+/* Reads sysfs alone; `root` is SYSFS_SYSTEM or a copy of another machine's. */
+void topology_read_sysfs(struct topology *topology, const char *root);
 /* Adds or replaces an online CPU of a topology that began zeroed. */
 void topology_add_cpu(struct topology *topology, const struct record_cpu *cpu);
 void topology_free(struct topology *topology);
