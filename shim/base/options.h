@@ -7,6 +7,24 @@
 #define THREADS_AUTO (-1)
 #define INTERVAL_OFF (-1)
 
+/* Names that start so are the shim's own, which it passes down the job. */
+#define INTERNAL_VARIABLE_PREFIX "AFFSHIM_JOB"
+
+enum option_id {
+#define OPTION(constant, ...) OPTION_##constant,
+#include "affshim/options.def"
+#undef OPTION
+    OPTION_COUNT
+};
+
+struct option_info {
+    const char *variable;
+    const char *flag;
+    const char *argument; /* empty for a switch */
+    const char *accepted;
+    const char *help;
+};
+
 enum policy {
     POLICY_OBSERVE,
     POLICY_SPREAD,
@@ -40,10 +58,20 @@ struct options {
     uint64_t max_size; /* never zero: it has a default */
     bool verbose;
     bool disable;
+    const char *values[OPTION_COUNT]; /* as written, for the settings in force */
 };
+
+const struct option_info *option_info(enum option_id option);
+const char *policy_name(enum policy policy);
 
 /* Calls `complain`, which may be NULL, with one line for each bad value or unknown name. */
 void options_parse(struct options *options, char *const *environment,
                    void (*complain)(const char *line));
+/* Applies one value, which must outlive `options`. False for a bad one, with a line in `problem`.
+ */
+bool options_set(struct options *options, enum option_id option, const char *value,
+                 struct text *problem);
+/* Adds NAME=value for each setting in force, with spaces between. */
+void options_format(struct text *text, const struct options *options);
 
 #endif
