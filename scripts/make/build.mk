@@ -47,4 +47,8 @@ ifneq ($(NUMA),1)
 	@echo "      come from sysfs; lost is only libnuma's view of where a job's pages lie."
 endif
 
+# For clang-tidy and clangd.
+$(BUILD)/compile_flags.txt: $(BUILD)/obj/program.stamp | $(ASSETS)
+	$(call step,GEN) printf '%s\n' -working-directory $(call quote,$(CURDIR)) $(SOURCE_FLAGS) >$@
+
 -include $(call find,$(BUILD)/obj,%.d)

@@ -33,6 +33,9 @@ TOOL_CFLAGS = $(COMMON_CFLAGS) $(SANITIZE_FLAGS)
 TOOL_LDFLAGS = -pthread $(SANITIZE_FLAGS) -Wl,--gc-sections $(LDFLAGS)
 TOOL_LIBS := -lm -ldl
 
+# For a make that another starts: up to eight jobs, unless the user chose a number.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell n=$$(nproc); echo $$((n < 8 ? n : 8))))
+
 # $(call step,VERB) opens a recipe line: it makes the target's folder and prints one short line.
 step = @mkdir -p $(@D) && $(if $(V),set -x,printf '  %-5s %s\n' $(1) $@) &&
 # $(call quote,TEXT) is TEXT as one shell word.

@@ -23,17 +23,35 @@ $(TEST_PROGRAMS): $(BUILD)/%: %.c $$(call own_libraries,$$*.c) $(BUILD)/obj/prel
 $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/obj/program/%.c.o $(TOOL_ARCHIVE)
 	$(call step,LINK) $(CC) $(TOOL_LDFLAGS) -o $@ $^ $(call own_flags,$*.c) $(TOOL_LIBS)
 
-PROVE = BUILD=$(call quote,$(abspath $(BUILD))) prove --timer --failures --comments \
-	--exec 'timeout -k 10 $(1)' $(PROVE_FLAGS)
+# $(call prove,SECONDS,FILES) runs the files, and stops one that takes longer than that.
+prove = BUILD=$(call quote,$(abspath $(BUILD))) prove --timer --failures --comments \
+	--exec 'timeout -k 10 $(1)' $(PROVE_FLAGS) $(or $(TESTS),$(2)) </dev/null
 
-.PHONY: test-programs test test-real test-long
+.PHONY: test-programs test-setup real-setup test test-unit test-real test-long lint
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(TEST_PROGRAMS)
 
-test: test-programs ## Run the quick suite
-	@$(call PROVE,600) $(or $(TESTS),$(UNIT_TESTS) $(wildcard tests/*.t)) </dev/null
+# A second make, because a new package can change the flags.
+test-setup:
+	@scripts/packages build demo test
+	@for tool in prove jq; do command -v $$tool >/dev/null || { \
+		echo "The tests need $$tool. Without root: conda install -c conda-forge perl jq"; exit 1; }; done
+	@$(MAKE) $(JOBS) test-programs
 
-test-real: test-programs ## Run the tests on real frameworks, launchers and a many-core guest
-	@$(call PROVE,1200) $(or $(TESTS),tests/real/*.t) </dev/null
+real-setup: test-setup
+	@scripts/packages real guest
+	@scripts/envs real
 
-test-long: test-programs ## Run the tests that are too slow for CI
-	@$(call PROVE,14400) $(or $(TESTS),tests/long/*.t) </dev/null
+test: test-setup ## Run the quick suite
+	@$(call prove,600,$(UNIT_TESTS) tests/*.t)
+
+test-unit: $(UNIT_TESTS)
+	@$(call prove,600,$(UNIT_TESTS))
+
+test-real: real-setup ## Run the tests on real frameworks, launchers and a many-core guest
+	@$(call prove,1200,tests/real/*.t)
+
+test-long: real-setup ## Run the tests that are too slow for CI
+	@$(call prove,14400,tests/long/*.t)
+
+lint: ## Check format, lint and layering
+	@scripts/lint
