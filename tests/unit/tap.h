@@ -16,8 +16,8 @@
 
 static int tap_count, tap_failures;
 
-__attribute__((format(printf, 4, 5))) static inline bool
-tap_report(bool passed, const char *file, int line, const char *name, ...)
+__attribute__((format(printf, 4, 5))) static inline bool tap_report(bool passed, const char *file,
+                                                                    int line, const char *name, ...)
 {
     va_list arguments;
 
