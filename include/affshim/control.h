@@ -1,0 +1,119 @@
+/* The control block: what the processes of one job share on one host, in one PID namespace.
+ *
+ * It is a System V segment, marked for removal as soon as it is made. So it has no file that could
+ * be planted, fill /dev/shm or be left behind, and it goes when its last user does.
+ *
+ * keeper  a copy of the job's first process that holds the block across exec, and starts the
+ * monitor earned  the job has done something worth a trace and a monitor part    one block with its
+ * file and monitor; the parts of a job share its id */
+#ifndef AFFSHIM_CONTROL_H
+#define AFFSHIM_CONTROL_H
+
+#include <stdbool.h>
+
+#include "affshim/trace.h"
+
+/* "ID", or "ID:...", which only the shim writes. A program is not shown it. */
+#define JOB_VARIABLE "AFFSHIM_JOB"
+
+#define CONTROL_MAGIC 0x3130766c72746361U
+#define CONTROL_PROCESSES 8192
+#define CONTROL_NAMES 4096
+#define CONTROL_NAME_BYTES (256 * 1024)
+#define CONTROL_EARLY_BYTES (32 * 1024)
+#define CONTROL_AREAS 16
+#define CONTROL_SETTINGS 8
+#define CONTROL_SHELL_CALLS 16
+#define CONTROL_LINES 256
+#define CONTROL_PATH_MAX 4096
+
+enum process_flag {
+    PROCESS_ANNOUNCED = 1 << 0, /* its PROCESS_START is recorded */
+    PROCESS_HOOKED = 1 << 1,    /* its present image runs the shim; clear while it execs */
+    PROCESS_EXECED = 1 << 2,    /* it no longer runs its parent's image */
+    PROCESS_EXITED = 1 << 3,    /* it has recorded its own exit */
+    PROCESS_APART = 1 << 4,     /* it and its descendants have left this job */
+};
+
+/* Free where `pid` is 0. It may outlive a killed process until registry_prune() runs. */
+struct control_process {
+    int32_t pid;
+    int32_t parent_pid;
+    uint32_t flags;
+    uint32_t allowed;  /* the number of its allowed CPUs among the names */
+    uint64_t known_ns; /* CLOCK_BOOTTIME; a process that began later has only the same pid */
+    uint32_t program;  /* name */
+    int32_t local_rank;
+};
+
+/* What tells one part from another, and from a stranger's segment. */
+struct control_identity {
+    uint64_t magic; /* stored last */
+    uint64_t token;
+    uint64_t pid_namespace;
+    uint64_t size;
+};
+
+struct control_trace {
+    uint64_t cursor; /* where the next record goes, with CURSOR_IN_FILE */
+    uint64_t early_done;
+    uint64_t early_end;
+    uint64_t paused_until_ns;
+    uint64_t max_size;
+    uint64_t device;
+    uint64_t inode;
+    uint32_t generation; /* grows when the file is begun again */
+    bool off;
+    bool mapped;
+    bool asked;     /* AFFSHIM_TRACE named the place */
+    bool displaced; /* the place was not writable */
+};
+
+/* A call of system() or popen(), left for the shell that it starts. */
+struct control_shell_call {
+    int32_t pid;
+    int32_t tid;
+    int32_t child;
+    uint32_t command_hash;
+    uint32_t allowed;
+    struct record_call call;
+};
+
+struct control_area {
+    uint32_t name;
+    uint32_t offset;
+};
+
+struct control {
+    struct control_identity identity;
+    struct trace_header header;
+    struct control_trace trace;
+    uint32_t earned;
+    uint32_t wake; /* a futex that the keeper sleeps on */
+    int32_t first_pid;
+    int32_t keeper_pid;
+    uint32_t launch_mask;
+    uint32_t pending_forks; /* whose child cannot be registered by its parent */
+    uint32_t name_count;
+    uint32_t name_bytes_used;
+    uint32_t area_bytes_used;
+    bool id_given;  /* by `afftrace run` */
+    bool id_shared; /* other parts may have it too */
+    bool ended;
+    uint32_t settings[CONTROL_SETTINGS]; /* hashes of the values that the monitor goes by */
+    char program[48];
+    struct control_area areas[CONTROL_AREAS];
+    struct control_shell_call shell_calls[CONTROL_SHELL_CALLS];
+    uint32_t lines_said[CONTROL_LINES];
+    char place[CONTROL_PATH_MAX];                /* the directory that holds the job's directory */
+    char path[CONTROL_PATH_MAX];                 /* of the trace file */
+    char refusal[512];                           /* why the place is not the one that was wanted */
+    _Alignas(8) char early[CONTROL_EARLY_BYTES]; /* the file's start, before there is a file */
+    uint16_t name_table[CONTROL_NAMES * 2];
+    uint32_t name_offsets[CONTROL_NAMES];
+    _Alignas(8) char name_bytes[CONTROL_NAME_BYTES];
+    struct control_process processes[CONTROL_PROCESSES];
+    _Alignas(64) char area_bytes[];
+};
+
+#endif

@@ -1,0 +1,19 @@
+/* Who made a call. Nothing here takes the loader's lock. */
+#ifndef AFFSHIM_ORIGIN_ORIGIN_H
+#define AFFSHIM_ORIGIN_ORIGIN_H
+
+#include "affshim/trace.h"
+
+/* The name of the real file that holds this address, for record_name_text(); 0 where none does. */
+uint32_t origin_library(const void *address);
+/* The same for a path, which may be relative or a link. */
+uint32_t origin_file(const char *path);
+/* After a library was unloaded. */
+void origin_forget_libraries(void);
+
+/* Looks for CPython among the libraries that the program started with. */
+void origin_find_python(void);
+/* Sets the innermost line of the user's own code on this thread, where it can be read. */
+void origin_python_line(struct record_origin *origin);
+
+#endif

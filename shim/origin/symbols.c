@@ -1,0 +1,182 @@
+#include "shim/origin/symbols.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/auxv.h>
+
+#define VERSION_HIDDEN 0x8000
+
+struct tables {
+    const ElfW(Sym) * symbols;
+    const char *strings;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+    const ElfW(Half) * versions;
+    const char *definitions;
+};
+
+static struct tables tables_of(const struct link_map *object)
+{
+    struct tables tables = {0};
+    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        /* The loader relocates some of these in place, and leaves others as offsets. */
+        ElfW(Addr) value = entry->d_un.d_ptr;
+        const void *table = (const void *)(value < object->l_addr ? value + object->l_addr : value);
+        if (entry->d_tag == DT_SYMTAB)
+            tables.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            tables.strings = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            tables.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            tables.sysv_hash = table;
+        else if (entry->d_tag == DT_VERSYM)
+            tables.versions = table;
+        else if (entry->d_tag == DT_VERDEF)
+            tables.definitions = table;
+    }
+    return tables;
+}
+
+/* Not strcmp(), which a sanitizer may intercept while it is still starting. */
+static bool same_name(const char *a, const char *b)
+{
+    while (*a && *a == *b) {
+        a++;
+        b++;
+    }
+    return *a == *b;
+}
+
+static bool has_version(const struct tables *tables, uint32_t index, const char *version)
+{
+    ElfW(Half) number = tables->versions ? tables->versions[index] : VER_NDX_GLOBAL;
+    if (!version || number <= VER_NDX_GLOBAL)
+        return !(number & VERSION_HIDDEN);
+    for (const char *at = tables->definitions; at;) {
+        const ElfW(Verdef) *definition = (const void *)at;
+        const ElfW(Verdaux) *name = (const void *)(at + definition->vd_aux);
+        if (definition->vd_ndx == (number & ~VERSION_HIDDEN))
+            return same_name(tables->strings + name->vda_name, version);
+        at = definition->vd_next ? at + definition->vd_next : NULL;
+    }
+    return false;
+}
+
+static bool defines(const struct tables *tables, uint32_t index, const char *name,
+                    const char *version)
+{
+    const ElfW(Sym) *symbol = &tables->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
+           same_name(tables->strings + symbol->st_name, name) &&
+           has_version(tables, index, version);
+}
+
+static uint32_t gnu_index(const struct tables *tables, const char *name, const char *version)
+{
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    uint32_t bucket_count = tables->gnu_hash[0];
+    uint32_t first = tables->gnu_hash[1];
+    const uint32_t *buckets = tables->gnu_hash + 4 + (size_t)tables->gnu_hash[2] * 2;
+    const uint32_t *chain = buckets + bucket_count;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t link = chain[index - first];
+        if ((link | 1) == (hash | 1) && defines(tables, index, name, version))
+            return index;
+        if (link & 1)
+            break;
+    }
+    return 0;
+}
+
+static uint32_t sysv_index(const struct tables *tables, const char *name, const char *version)
+{
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (unsigned char)*at;
+        hash = (hash ^ (hash & 0xf0000000) >> 24) & 0x0fffffff;
+    }
+    uint32_t bucket_count = tables->sysv_hash[0];
+    const uint32_t *buckets = tables->sysv_hash + 2;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    while (index && !defines(tables, index, name, version))
+        index = buckets[bucket_count + index];
+    return index;
+}
+
+void *symbol_in(const struct link_map *object, const char *name, const char *version)
+{
+    struct tables tables = tables_of(object);
+    if (!tables.symbols || !tables.strings || !(tables.gnu_hash || tables.sysv_hash))
+        return NULL;
+    uint32_t index = (tables.gnu_hash ? gnu_index : sysv_index)(&tables, name, version);
+    if (!index)
+        return NULL;
+    void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
+    if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+    return address;
+}
+
+static bool is_c_library(const struct link_map *object)
+{
+    const char *name = object->l_name;
+    for (const char *at = name; *at; at++)
+        if (*at == '/')
+            name = at + 1;
+    return same_name(name, "libc.so.6") || same_name(name, "libpthread.so.0") ||
+           same_name(name, "libdl.so.2");
+}
+
+const struct link_map *object_self(void)
+{
+    const struct link_map *object = _r_debug.r_map;
+    while (object && object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+/* The search ends at the C library, or at libpthread and libdl just before or after it. So it
+ * meets no object that dlopen() added, and that could be unloaded meanwhile. */
+void *symbol_next(const char *name)
+{
+    const struct link_map *object = object_self();
+    unsigned parts_left = 3;
+    void *address = NULL;
+    while (!address && parts_left && object && object->l_next) {
+        object = object->l_next;
+        address = symbol_in(object, name, NULL);
+        parts_left -= is_c_library(object);
+    }
+    return address;
+}
+
+void *symbol_first(const char *name)
+{
+    void *address = NULL;
+    for (const struct link_map *object = _r_debug.r_map; object && !address;
+         object = object->l_next)
+        address = symbol_in(object, name, NULL);
+    return address;
+}
+
+const struct link_map *object_at(const void *address)
+{
+    struct found {
+        unsigned long long flags;
+        void *start;
+        void *end;
+        struct link_map *object;
+        unsigned long long more[8];
+    } found;
+    static int (*find)(const void *address, struct found *found);
+    static bool searched;
+    if (!__atomic_load_n(&searched, __ATOMIC_ACQUIRE)) {
+        find = symbol_next("_dl_find_object");
+        __atomic_store_n(&searched, true, __ATOMIC_RELEASE);
+    }
+    return find && find(address, &found) == 0 ? found.object : NULL;
+}
