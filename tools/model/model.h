@@ -52,12 +52,13 @@ struct activity {
     float run; /* loads */
     float system;
     float wait;
-    float spin;     /* the part of `run` on spin instructions, in sched_yield or in polling */
-    float profiled; /* the part of `run` that program-counter samples speak for */
-    float sleeps;   /* voluntary context switches a second */
-    float turns;    /* times a second that it got a CPU */
-    int16_t cpu;    /* where it mostly ran; -1 if it did not */
-    uint8_t sleep;  /* enum sleep_kind */
+    float spin;       /* the part of `run` on spin instructions, in sched_yield or in polling */
+    float profiled;   /* the part of `run` that program-counter samples speak for */
+    float sleeps;     /* voluntary context switches a second */
+    float turns;      /* times a second that it got a CPU */
+    int16_t cpu;      /* where it mostly ran; -1 if it did not */
+    uint8_t sleep;    /* enum sleep_kind */
+    uint8_t cpu_lead; /* of `cpu` over the other CPUs, in a running vote */
     const struct binding *binding; /* the one that held longest; NULL where unknown or not alive */
 };
 
@@ -67,6 +68,12 @@ struct profile_entry {
     uint64_t samples;
     uint64_t spinning;
     uint64_t yielding;
+};
+
+/* The binding that held longest in each slice from this one on. */
+struct binding_change {
+    int slice;
+    const struct binding *binding;
 };
 
 struct thread {
@@ -82,8 +89,9 @@ struct thread {
     double start, end;              /* `end` is the end of the trace while it runs */
     double cpu_s, system_s, wait_s; /* in the time asked for; cpu_s includes system_s */
     const struct binding *binding;  /* the last one */
-    int first_slice, slice_count;   /* the slices that have activity; use thread_activity() */
+    int first_slice, slice_count; /* those with activity; only thread_activity() gives `binding` */
     struct activity *slices;
+    LIST(struct binding_change) binding_changes; /* empty where it only ever had one */
     LIST(struct profile_entry) profile;
 };
 
@@ -112,6 +120,11 @@ struct count_call {
     bool rewritten, dry_run;
     double first_time, last_time;
     uint64_t calls;
+};
+
+struct count_calls {
+    struct count_call *items;
+    size_t count;
 };
 
 enum failed_operation {
@@ -171,8 +184,7 @@ struct process {
     LIST(struct variable) variables;
     LIST(struct loaded_library) runtimes;
     LIST(struct pool) pools;
-    LIST(struct count_call) count_calls;
-    LIST(struct count_call) cpu_queries;
+    struct count_calls count_calls, cpu_queries;
     LIST(struct failure) failures;
     LIST(uint64_t) node_bytes; /* its memory on each node, as last seen */
 };
@@ -281,7 +293,7 @@ struct model_filter {
     int pid;               /* this process and its descendants */
     double from, to, last; /* seconds; 0 where not given */
     uint32_t event_kinds;  /* 1 << enum event_kind, for each kind to keep */
-    size_t event_limit;    /* thin the events evenly to about this many; 0 keeps all */
+    size_t event_limit;    /* thin each kind evenly to at most this many; 0 keeps all */
     void (*progress)(double fraction);
 };
 

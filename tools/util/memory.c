@@ -59,6 +59,7 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
         size_t room = large || bytes > BLOCK_SIZE ? bytes : BLOCK_SIZE;
         block = memory_allocate(1, sizeof *block + room);
         block->size = room;
+        arena->size += room;
         block->next = *link;
         *link = block;
     }
@@ -116,4 +117,5 @@ void arena_free(struct arena *arena)
         free(arena->blocks);
         arena->blocks = next;
     }
+    arena->size = 0;
 }

@@ -14,6 +14,7 @@ void *memory_resize(void *items, size_t old_count, size_t new_count, size_t size
 
 struct arena {
     struct arena_block *blocks;
+    size_t size; /* bytes held */
 };
 
 void *arena_allocate(struct arena *arena, size_t count, size_t size);

@@ -1,0 +1,224 @@
+/* Samples, spread over the slices that their windows cover. */
+#include <math.h>
+
+#include "tools/model/loader.h"
+
+static int slice_at(const struct model *model, double time)
+{
+    int slice = (int)((time - model->from) / model->slice_s);
+    return slice < model->slice_count ? slice : model->slice_count - 1;
+}
+
+struct slice_range slice_range_of(const struct model *model, double from, double to)
+{
+    from = from > model->from ? from : model->from;
+    to = to < model->to ? to : model->to;
+    if (from > to)
+        return (struct slice_range){.first = 1, .last = 0};
+    return (struct slice_range){slice_at(model, from), slice_at(model, to), from, to};
+}
+
+double slice_overlap(const struct model *model, const struct slice_range *range, int slice)
+{
+    double from = slice == range->first ? range->from : slice_start(model, slice);
+    double to = slice == range->last ? range->to : slice_start(model, slice + 1);
+    return to > from ? to - from : 0;
+}
+
+/* Most threads are short or live to the end, so room grows in a few large steps. */
+static void activity_make_room(struct loader *loader, struct thread_state *state,
+                               const struct slice_range *range)
+{
+    struct thread *thread = &state->thread;
+    int old_first = thread->slice_count ? thread->first_slice : range->first;
+    int old_end = old_first + thread->slice_count;
+    int first = range->first < old_first ? range->first : old_first;
+    int count = (range->last >= old_end ? range->last + 1 : old_end) - first;
+    if (first < old_first || count > state->slice_room) {
+        int most = loader->model->slice_count - first;
+        int room = thread->slice_count && first == old_first ? count * 6 : count;
+        state->slice_room = room < most ? room : most;
+        struct activity *slices =
+            arena_allocate(loader->arena, (size_t)state->slice_room, sizeof *slices);
+        for (int at = 0; at < state->slice_room; at++)
+            slices[at].cpu = -1;
+        if (thread->slice_count)
+            memcpy(slices + (old_first - first), thread->slices,
+                   (size_t)thread->slice_count * sizeof *slices);
+        thread->slices = slices;
+    }
+    thread->first_slice = first;
+    thread->slice_count = count;
+}
+
+static void vote_for_cpu(struct activity *activity, int cpu, double load)
+{
+    int weight = 1 + (int)(load < 1 ? load * 16 : 16);
+    int lead = activity->cpu_lead + (activity->cpu == cpu ? weight : -weight);
+    if (lead < 0)
+        activity->cpu = (int16_t)cpu;
+    lead = lead < 0 ? -lead : lead;
+    activity->cpu_lead = (uint8_t)(lead < UINT8_MAX ? lead : UINT8_MAX);
+}
+
+/* `amount` holds seconds and counts, for the whole of the stretch from `from` to `to`. */
+static void activity_add(struct loader *loader, struct thread_state *state,
+                         const struct activity *amount, double from, double to)
+{
+    const struct model *model = loader->model;
+    struct thread *thread = &state->thread;
+    struct host *host = thread->process->host;
+    struct slice_range range = slice_range_of(model, from, to);
+    if (range.first > range.last || to <= from || !process_state_of(thread->process)->selected)
+        return;
+    activity_make_room(loader, state, &range);
+    double share = (range.to - range.from) / (to - from);
+    thread->cpu_s += amount->run * share;
+    thread->system_s += amount->system * share;
+    thread->wait_s += amount->wait * share;
+    bool on_cpu = amount->cpu >= 0 && amount->run + amount->wait > 0;
+    for (int slice = range.first; slice <= range.last; slice++) {
+        float scale = (float)(slice_overlap(model, &range, slice) / (to - from) / model->slice_s);
+        struct activity *activity = &thread->slices[slice - thread->first_slice];
+        activity->run += amount->run * scale;
+        activity->system += amount->system * scale;
+        activity->wait += amount->wait * scale;
+        activity->spin += amount->spin * scale;
+        activity->profiled += amount->profiled * scale;
+        activity->sleeps += amount->sleeps * scale;
+        activity->turns += amount->turns * scale;
+        if (amount->sleep)
+            activity->sleep = amount->sleep;
+        host->slices[slice].run += amount->run * scale;
+        host->slices[slice].wait += amount->wait * scale;
+        if (on_cpu)
+            vote_for_cpu(activity, amount->cpu, amount->run * scale);
+        if (on_cpu && amount->cpu < host->topology.cpu_limit)
+            host->cpu_run[slice * host->topology.cpu_limit + amount->cpu] += amount->run * scale;
+    }
+}
+
+static void sample_add(struct loader *loader, const struct record_sample *sample, double from,
+                       double to)
+{
+    struct thread_state *state = thread_find(loader, sample->pid, sample->tid, from);
+    const struct thread *thread = &state->thread;
+    struct activity amount = {
+        .run = (float)sample->run_us * 1e-6F,
+        .system = (float)sample->system_us * 1e-6F,
+        .wait = (float)sample->wait_us * 1e-6F,
+        .sleeps = (float)sample->sleeps,
+        .turns = (float)sample->turns,
+        .cpu = (int16_t)(sample->cpu < CPUSET_MAX ? sample->cpu : -1),
+        .sleep = sample->sleep <= SLEEP_STOPPED ? sample->sleep : SLEEP_UNKNOWN,
+    };
+    state->sampled_s += amount.run;
+    state->sampled_system_s += amount.system;
+    state->sampled_until = to;
+    /* The time belongs to the part of the window in which the thread was alive. */
+    double alive_from = thread->start > from ? thread->start : from;
+    double alive_to = thread->end < to ? thread->end : to;
+    if (alive_to - alive_from > amount.run)
+        activity_add(loader, state, &amount, alive_from, alive_to);
+    else
+        activity_add(loader, state, &amount, from, to);
+}
+
+static double window_start(const struct loader *loader, uint32_t length_us, double end)
+{
+    return fmax(end - length_us / 1e6, loader->source->offset);
+}
+
+void replay_samples(struct loader *loader, const struct record *record, double time)
+{
+    uint32_t length_us = ((const struct record_samples *)record->body)->length_us;
+    double from = window_start(loader, length_us, time);
+    struct span items = record_field(record, TAG_ITEMS);
+    const struct record_sample *samples = (const void *)items.start;
+    for (size_t at = 0; at < items.length / sizeof *samples; at++)
+        sample_add(loader, &samples[at], from, time);
+}
+
+/* `spin` and `profiled` count samples until activity_finish_thread() turns them into loads. */
+void replay_profile(struct loader *loader, const struct record *record, double time)
+{
+    const struct record_profile *profile = record->body;
+    double from = window_start(loader, profile->length_us, time);
+    struct thread_state *state = thread_find(loader, record->head->pid, record->head->tid, from);
+    if (time < loader->model->from || from > loader->model->to)
+        return;
+    struct activity amount = {.spin = (float)profile->spinning + (float)profile->yielding,
+                              .profiled = (float)profile->samples,
+                              .cpu = -1};
+    activity_add(loader, state, &amount, from, time);
+    loader->source->host->has_profile = true;
+
+    const struct library *library = intern_library(loader, profile->library);
+    size_t *index = FOLD_INDEX(loader, (uintptr_t)&state->thread.profile, (uintptr_t)library);
+    if (!*index) {
+        list_add(loader->arena, &state->thread.profile)->library = library;
+        *index = state->thread.profile.count;
+    }
+    struct profile_entry *entry = &state->thread.profile.items[*index - 1];
+    entry->samples += profile->samples;
+    entry->spinning += profile->spinning;
+    entry->yielding += profile->yielding;
+}
+
+/* What a thread used after its last sample, or without ever being sampled, is told at its exit. */
+static void add_unsampled(struct loader *loader, struct thread_state *state, double total_s,
+                          double total_system_s)
+{
+    const struct thread *thread = &state->thread;
+    double rest_s = fmin(total_s - state->sampled_s, thread->end - thread->start);
+    if (rest_s <= 0 || state->existing)
+        return;
+    double system_s = fmin(fmax(total_system_s - state->sampled_system_s, 0), rest_s);
+    struct activity amount = {.run = (float)rest_s, .system = (float)system_s, .cpu = -1};
+    state->sampled_s += rest_s;
+    state->sampled_system_s += system_s;
+    activity_add(loader, state, &amount,
+                 fmin(fmax(thread->start, state->sampled_until), thread->end - rest_s),
+                 thread->end);
+}
+
+static void activity_finish_thread(struct thread *thread)
+{
+    uint8_t sleep = SLEEP_UNKNOWN;
+    for (int at = 0; at < thread->slice_count; at++) {
+        struct activity *activity = &thread->slices[at];
+        if (activity->profiled > 0) {
+            activity->spin = activity->run * fminf(activity->spin / activity->profiled, 1);
+            activity->profiled = activity->run;
+        }
+        if (!activity->sleep && activity->turns == 0 && activity->run == 0)
+            activity->sleep = sleep;
+        sleep = activity->sleep;
+    }
+    thread->system_s = fmin(thread->system_s, thread->cpu_s);
+    if (!thread->process->host->has_wait_times || !thread_state_of(thread)->sampled_until)
+        thread->wait_s = -1;
+}
+
+void activity_finish_process(struct loader *loader, struct process_state *state)
+{
+    struct process *process = &state->process;
+    if (process->threads.count == 1)
+        add_unsampled(loader, process_main_thread(state), state->total_s, state->total_system_s);
+    process->wait_s = -1;
+    list_each (item, &process->threads) {
+        struct thread_state *thread = thread_state_of(*item);
+        add_unsampled(loader, thread, thread->total_s, thread->total_system_s);
+        activity_finish_thread(*item);
+        process->cpu_s += (*item)->cpu_s;
+        process->system_s += (*item)->system_s;
+        if ((*item)->wait_s >= 0)
+            process->wait_s = fmax(process->wait_s, 0) + (*item)->wait_s;
+    }
+    /* Threads that were still running at the exit tell nothing themselves. */
+    if (!state->existing && time_is_wanted(loader, process->start) &&
+        time_is_wanted(loader, process->end) && state->total_s > process->cpu_s) {
+        process->cpu_s = state->total_s;
+        process->system_s = state->total_system_s;
+    }
+}

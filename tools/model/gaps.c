@@ -1,0 +1,111 @@
+/* What a trace lacks, in sentences for the report, and whether its job is still running. */
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/utsname.h>
+
+#include "shim/base/sys.h"
+#include "tools/model/loader.h"
+
+/* A file that has had no record for this long, plus a few windows, has no monitor. */
+#define SILENCE_S 10.0
+
+static const struct {
+    enum trace_loss loss;
+    const char *sentence;
+} losses[] = {
+    {LOSS_DISK_FULL, "The disk was full, so records are missing."},
+    {LOSS_SIZE_LIMIT, "The trace reached AFFSHIM_MAX_SIZE, so records are missing."},
+    {LOSS_FILE_SIZE_LIMIT, "The file-size limit (ulimit -f) was reached, so records are missing."},
+    {LOSS_ADDRESS_SPACE,
+     "The address-space limit (ulimit -v) was reached, so records are missing."},
+    {LOSS_DELETED, "The trace was deleted while the job ran, so its earlier records are missing."},
+    {LOSS_WRITE_FAILED, "The trace could not be written, so records are missing."},
+    {LOSS_NO_MONITOR, "The monitor did not start, so there are calls but no samples."},
+    {LOSS_MONITOR_DIED, "The monitor was killed, so samples are missing from then on."},
+};
+
+/* Hosts that lack the same thing share one sentence. */
+static void gap_add(struct loader *loader, const struct source *source, const char *sentence)
+{
+    struct model *model = loader->model;
+    sentence = intern_text(loader, span_of(sentence));
+    size_t *index = FOLD_INDEX(loader, (uintptr_t)&model->gaps, (uintptr_t)sentence);
+    size_t *hosts = FOLD_INDEX(loader, (uintptr_t)&model->gaps, (uintptr_t)sentence, 0);
+    if (!*index) {
+        (void)list_add(loader->arena, &model->gaps);
+        *index = model->gaps.count;
+    }
+    if (++*hosts > 1 && model->hosts.count > 1)
+        sentence = arena_format(loader->arena, "%s (%zu hosts)", sentence, *hosts);
+    else if (model->hosts.count > 1)
+        sentence = arena_format(loader->arena, "%s (%s)", sentence, source->host->name);
+    model->gaps.items[*index - 1] = sentence;
+}
+
+static bool has_live_process(const struct loader *loader, const struct source *source)
+{
+    list_each (state, &loader->processes) {
+        const struct process *process = &(*state)->process;
+        if ((*state)->source == source && !process->ended && process->pid > 0 &&
+            (kill(process->pid, 0) == 0 || errno == EPERM))
+            return true;
+    }
+    return false;
+}
+
+/* Returns true if the job has only just ended, so that its monitor is about to close the file. */
+static bool describe_open_file(struct loader *loader, const struct source *source)
+{
+    struct utsname system;
+    bool local = uname(&system) == 0 && strcmp(system.nodename, source->header.host) == 0;
+    double silence_s =
+        (double)sys_clock_ns(CLOCK_REALTIME) / 1e9 - loader->model->start_wall - source->last_time;
+    bool recent = silence_s < SILENCE_S + 3 * source->last_window_s;
+    bool monitored = !(source->header.losses & (LOSS_NO_MONITOR | LOSS_MONITOR_DIED));
+    bool sampled = monitored && !(source->header.flags & TRACE_SAMPLING_OFF);
+    bool alive = local ? has_live_process(loader, source) && (recent || !sampled) : recent;
+    loader->model->running |= alive;
+    if (!alive && monitored)
+        gap_add(loader, source,
+                "The trace has no end: its monitor was killed, or it was read or copied while the "
+                "job ran.");
+    return !alive && monitored && local && (recent || !sampled);
+}
+
+static void describe_file(struct loader *loader, const struct source *source)
+{
+    const struct trace_header *header = &source->header;
+    for (size_t at = 0; at < ARRAY_LENGTH(losses); at++)
+        if (header->losses & losses[at].loss)
+            gap_add(loader, source, losses[at].sentence);
+    if (header->lost_records && !header->losses)
+        gap_add(loader, source, "Some records could not be stored.");
+    if (source->size < header->end)
+        gap_add(loader, source, "The trace file is cut short, so its last records are missing.");
+    else if (source->damaged_bytes)
+        gap_add(loader, source,
+                arena_format(loader->arena,
+                             "The trace file is damaged: %" PRIu64 " bytes could not be read.",
+                             source->damaged_bytes));
+}
+
+bool gaps_describe(struct loader *loader)
+{
+    struct model *model = loader->model;
+    bool closing = false;
+    bool sampling_off = false;
+    list_each (source, &loader->sources) {
+        describe_file(loader, source);
+        if (!(source->header.flags & TRACE_CLOSED))
+            closing |= describe_open_file(loader, source);
+        model->lost_events += source->header.lost_records;
+        model->attached |= (source->header.flags & TRACE_ATTACHED) != 0;
+        sampling_off |= (source->header.flags & TRACE_SAMPLING_OFF) != 0;
+    }
+    if (sampling_off)
+        *list_add(loader->arena, &model->notices) = (struct notice){
+            NOTICE_UNKNOWN, "AFFSHIM_INTERVAL=off, so there are calls but no samples."};
+    model->complete = !model->gaps.count;
+    return closing && !model->running;
+}

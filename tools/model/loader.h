@@ -1,0 +1,200 @@
+/* What the files of this folder share while they build a model.
+ *
+ * A first pass, the survey, finds the names, the machines and the job's length. A second replays
+ * the records, which are only roughly in time order. What needs the whole picture comes last. */
+#ifndef AFFSHIM_MODEL_LOADER_H
+#define AFFSHIM_MODEL_LOADER_H
+
+#include "tools/model/model.h"
+#include "tools/trace/reader.h"
+#include "tools/util/map.h"
+
+/* One trace file. Ids and name numbers mean something only within it. */
+struct source {
+    const char *path;
+    struct host *host;
+    struct trace_header header;
+    uint64_t size, last_end, damaged_bytes;
+    double offset; /* of its time 0 */
+    double last_time, last_window_s;
+    bool rewrites_masks;
+    const struct cpuset *launch_mask;
+    const struct cpuset *usable; /* the cpuset, as of the record being replayed */
+    struct map names, processes, threads;
+    struct map creations;      /* by process and serial, until both sides have been seen */
+    struct map early_bindings; /* by thread id, for threads that have yet to announce themselves */
+};
+
+/* A call that made a thread or a process. */
+struct creation {
+    struct thread_state *caller;
+    const struct origin *origin;
+    const struct binding *binding; /* what the new one inherits */
+    enum route route;
+    double time;
+    bool call_seen, start_seen;
+};
+
+struct thread_state {
+    struct thread thread;
+    struct creation *creation;
+    bool announced, existing, exit_recorded;
+    int slice_room;
+    float total_s, total_system_s;      /* as told at its exit */
+    double sampled_s, sampled_system_s; /* over the whole trace */
+    double sampled_until;
+    const struct binding *own; /* the last that no policy made */
+    double bound_since, last_call;
+    const struct binding *longest; /* so far, in the slice of `bound_since` */
+    float longest_s;
+    const struct cpuset *seen; /* a mask that no call has explained yet */
+    double seen_time;
+};
+
+struct process_state {
+    struct process process;
+    struct source *source;
+    struct creation *creation;
+    size_t index;
+    unsigned images;
+    bool announced, existing, selected, kept, shares_variables, exit_observed;
+    double total_s, total_system_s; /* as told at its exit */
+    double tree_cpu_s;
+    LIST(struct creation *) anonymous_spawns; /* calls that were not told their child's id */
+};
+
+struct loader {
+    struct model *model;
+    struct arena *arena;
+    struct model_filter filter;
+    LIST(struct source) sources;
+    struct source *source; /* the one being read */
+    struct map interned;
+    struct map folds;
+    LIST(struct process_state *) processes;
+    LIST(struct creation *) thread_creations;
+    int live_threads;
+    struct {
+        uint64_t seen, kept;
+        unsigned halvings;
+    } events[EVENT_KIND_COUNT];
+};
+
+/* Every process and thread of a model being loaded is the first member of its state. */
+static inline struct process_state *process_state_of(const struct process *process)
+{
+    return (struct process_state *)process;
+}
+
+static inline struct thread_state *thread_state_of(const struct thread *thread)
+{
+    return (struct thread_state *)thread;
+}
+
+static inline struct thread_state *process_main_thread(const struct process_state *state)
+{
+    return thread_state_of(state->process.threads.items[0]);
+}
+
+static inline bool time_is_wanted(const struct loader *loader, double time)
+{
+    return time >= loader->model->from && time <= loader->model->to;
+}
+
+typedef void replay_function(struct loader *loader, const struct record *record, double time);
+
+/* intern.c: one address for equal things. A missing field gives NULL. */
+const char *intern_text(struct loader *loader, struct span text);
+const struct cpuset *intern_mask(struct loader *loader, struct span bytes);
+const struct cpuset *intern_cpuset(struct loader *loader, const struct cpuset *cpus);
+const struct library *intern_library(struct loader *loader, uint32_t name);
+const struct origin *intern_origin(struct loader *loader, const struct record_origin *origin);
+/* The index, plus one, of the list item into which things with this key are folded; at first 0. */
+size_t *fold_index(struct loader *loader, const uintptr_t *key, size_t count);
+#define FOLD_INDEX(loader, ...) \
+    fold_index(loader, (uintptr_t[]){__VA_ARGS__}, ARRAY_LENGTH(((uintptr_t[]){__VA_ARGS__})))
+
+/* survey.c */
+bool survey_file(struct loader *loader, const char *path, struct text *error);
+
+/* processes.c */
+struct process_state *process_find(struct loader *loader, int pid, double time);
+void process_end(struct loader *loader, struct process_state *state, double time);
+void process_finish_creations(struct process_state *state);
+replay_function replay_job, replay_spawn, replay_process_start, replay_process_exit;
+
+/* images.c */
+replay_function replay_exec, replay_library, replay_allowed;
+
+/* command.c */
+const char *command_joined(struct loader *loader, struct span arguments);
+const char *command_short_name(struct loader *loader, struct span arguments, const char *program);
+
+/* variables.c */
+void variables_from_exec(struct loader *loader, struct process_state *state, struct span block,
+                         double time);
+replay_function replay_variable;
+
+/* threads.c */
+struct thread_state *thread_add(struct loader *loader, struct process_state *owner, int tid,
+                                double time);
+struct thread_state *thread_find(struct loader *loader, int pid, int tid, double time);
+void thread_end(struct loader *loader, struct thread_state *state, double time);
+void creation_note_call(struct loader *loader, struct creation *creation,
+                        const struct record *record, double time);
+replay_function replay_thread_create, replay_thread_start, replay_thread_exit, replay_thread_name;
+
+/* bindings.c */
+const struct binding *binding_make(struct loader *loader, struct binding binding);
+void binding_apply(struct loader *loader, struct thread_state *state, const struct binding *binding,
+                   double time);
+void binding_finish(struct loader *loader, struct thread_state *state);
+
+/* masks.c */
+/* A thread's first mask: `stated` where a record has it, and otherwise the inherited one. */
+void mask_begin(struct loader *loader, struct thread_state *state, const struct binding *inherited,
+                const struct cpuset *stated, double time);
+void mask_settle_seen(struct loader *loader, struct thread_state *state, double time);
+replay_function replay_set_affinity, replay_placement, replay_mask_seen;
+
+/* activity.c */
+struct slice_range {
+    int first, last;
+    double from, to;
+};
+struct slice_range slice_range_of(const struct model *model, double from, double to);
+/* The seconds of the range that lie in one of its slices. */
+double slice_overlap(const struct model *model, const struct slice_range *range, int slice);
+void activity_finish_process(struct loader *loader, struct process_state *state);
+replay_function replay_samples, replay_profile;
+
+/* calls.c */
+void failure_add(struct loader *loader, const struct record *record, double time,
+                 enum failed_operation operation, const struct cpuset *requested);
+void rewrite_add(struct loader *loader, const struct event *event);
+replay_function replay_set_threads, replay_cpu_query, replay_notice;
+
+/* hosts.c */
+void host_prepare(struct loader *loader, struct host *host);
+void host_finish(struct loader *loader, struct host *host);
+replay_function replay_limits, replay_window, replay_memory, replay_neighbour;
+
+/* events.c */
+/* An event with every field unknown but these. */
+struct event event_about(enum event_kind kind, const struct thread_state *thread, double time);
+/* The same for a record that begins with a record_call. */
+struct event event_of_call(struct loader *loader, enum event_kind kind, const struct record *record,
+                           double time);
+void event_add(struct loader *loader, const struct event *event);
+void events_finish(struct loader *loader);
+
+/* roles.c */
+void roles_assign(struct loader *loader);
+/* pools.c */
+void pools_gather(struct loader *loader, struct process *process);
+/* gaps.c: returns true if a monitor is about to close one of the files. */
+bool gaps_describe(struct loader *loader);
+/* finish.c */
+bool model_finish(struct loader *loader, struct text *error);
+
+#endif
