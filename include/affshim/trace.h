@@ -176,7 +176,8 @@ struct record_process_exit {
     uint64_t system_us;
 };
 
-/* A call that makes a thread, recorded by the caller. */
+/* A call that makes a thread, recorded by the caller. ITEMS, where it failed: a struct
+ * record_limits with the caller's own rlimits. */
 struct record_thread_create {
     struct record_call call;
     uint32_t serial; /* pairs it with THREAD_START within the process; not 0 */
@@ -325,6 +326,7 @@ enum sleep_kind {
     SLEEP_CHILD,
     SLEEP_DISK,
     SLEEP_STOPPED,
+    SLEEP_DEADLOCK, /* a process's only thread, long in a private futex wait with no timeout */
 };
 
 /* One thread in one window. A thread that did not run or wait is left out, but for the first window

@@ -84,6 +84,8 @@ static void activity_add(struct loader *loader, struct thread_state *state,
         activity->system += amount->system * scale;
         activity->wait += amount->wait * scale;
         activity->spin += amount->spin * scale;
+        if (amount->profiled * scale > activity->profiled)
+            activity->library = amount->library;
         activity->profiled += amount->profiled * scale;
         activity->sleeps += amount->sleeps * scale;
         activity->turns += amount->turns * scale;
@@ -110,7 +112,7 @@ static void sample_add(struct loader *loader, const struct record_sample *sample
         .sleeps = (float)sample->sleeps,
         .turns = (float)sample->turns,
         .cpu = (int16_t)(sample->cpu < CPUSET_MAX ? sample->cpu : -1),
-        .sleep = sample->sleep <= SLEEP_STOPPED ? sample->sleep : SLEEP_UNKNOWN,
+        .sleep = sample->sleep <= SLEEP_DEADLOCK ? sample->sleep : SLEEP_UNKNOWN,
     };
     state->sampled_s += amount.run;
     state->sampled_system_s += amount.system;
@@ -147,13 +149,14 @@ void replay_profile(struct loader *loader, const struct record *record, double t
     struct thread_state *state = thread_find(loader, record->head->pid, record->head->tid, from);
     if (time < loader->model->from || from > loader->model->to)
         return;
-    struct activity amount = {.spin = (float)profile->spinning + (float)profile->yielding,
+    const struct library *library = intern_library(loader, profile->library);
+    struct activity amount = {.library = library,
+                              .spin = (float)profile->spinning + (float)profile->yielding,
                               .profiled = (float)profile->samples,
                               .cpu = -1};
     activity_add(loader, state, &amount, from, time);
     loader->source->host->has_profile = true;
 
-    const struct library *library = intern_library(loader, profile->library);
     size_t *index = FOLD_INDEX(loader, (uintptr_t)&state->thread.profile, (uintptr_t)library);
     if (!*index) {
         list_add(loader->arena, &state->thread.profile)->library = library;

@@ -12,8 +12,16 @@ void failure_add(struct loader *loader, const struct record *record, double time
     size_t *index = FOLD_INDEX(loader, (uintptr_t)&process->failures, operation, call->error,
                                (uintptr_t)origin, (uintptr_t)requested);
     if (!*index) {
-        *list_add(loader->arena, &process->failures) = (struct failure){
-            operation, call->error, origin, requested, time, 0, loader->live_threads};
+        struct failure *failure = list_add(loader->arena, &process->failures);
+        *failure = (struct failure){.operation = operation,
+                                    .error = call->error,
+                                    .origin = origin,
+                                    .requested = requested,
+                                    .first_time = time,
+                                    .live_threads = loader->live_threads};
+        struct span limits = record_field(record, TAG_ITEMS);
+        if (limits.length >= sizeof failure->limits)
+            memcpy(&failure->limits, limits.start, sizeof failure->limits);
         *index = process->failures.count;
     }
     process->failures.items[*index - 1].calls++;

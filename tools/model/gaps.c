@@ -43,15 +43,25 @@ static void gap_add(struct loader *loader, const struct source *source, const ch
     model->gaps.items[*index - 1] = sentence;
 }
 
-static bool has_live_process(const struct loader *loader, const struct source *source)
+enum liveness {
+    ALL_ENDED,
+    END_UNSEEN,
+    ALIVE_HERE
+};
+
+static enum liveness processes_liveness(const struct loader *loader, const struct source *source,
+                                        bool local)
 {
+    enum liveness liveness = ALL_ENDED;
     list_each (state, &loader->processes) {
         const struct process *process = &(*state)->process;
-        if ((*state)->source == source && !process->ended && process->pid > 0 &&
-            (kill(process->pid, 0) == 0 || errno == EPERM))
-            return true;
+        if ((*state)->source != source || process->ended)
+            continue;
+        if (local && process->pid > 0 && (kill(process->pid, 0) == 0 || errno == EPERM))
+            return ALIVE_HERE;
+        liveness = END_UNSEEN;
     }
-    return false;
+    return liveness;
 }
 
 /* Returns true if the job has only just ended, so that its monitor is about to close the file. */
@@ -64,9 +74,15 @@ static bool describe_open_file(struct loader *loader, const struct source *sourc
     bool recent = silence_s < SILENCE_S + 3 * source->last_window_s;
     bool monitored = !(source->header.losses & (LOSS_NO_MONITOR | LOSS_MONITOR_DIED));
     bool sampled = monitored && !(source->header.flags & TRACE_SAMPLING_OFF);
-    bool alive = local ? has_live_process(loader, source) && (recent || !sampled) : recent;
+    enum liveness liveness = processes_liveness(loader, source, local);
+    bool alive =
+        local ? liveness == ALIVE_HERE && (recent || !sampled) : liveness != ALL_ENDED && recent;
     loader->model->running |= alive;
-    if (!alive && monitored)
+    /* A launcher, or the end of a PID namespace, can take the monitor along with the job. */
+    bool sampled_to_the_end =
+        source->last_time - source->last_window_time < 1 + 2 * source->last_window_s;
+    bool whole = liveness == ALL_ENDED && (sampled_to_the_end || !sampled);
+    if (!alive && monitored && !whole)
         gap_add(loader, source,
                 "The trace has no end: its monitor was killed, or it was read or copied while the "
                 "job ran.");
@@ -83,7 +99,7 @@ static void describe_file(struct loader *loader, const struct source *source)
         gap_add(loader, source, "Some records could not be stored.");
     if (source->size < header->end)
         gap_add(loader, source, "The trace file is cut short, so its last records are missing.");
-    else if (source->damaged_bytes)
+    else if (source->damaged_bytes && !header->losses)
         gap_add(loader, source,
                 arena_format(loader->arena,
                              "The trace file is damaged: %" PRIu64 " bytes could not be read.",

@@ -38,6 +38,7 @@ void replay_window(struct loader *loader, const struct record *record, double ti
     struct host *host = loader->source->host;
     host->has_wait_times |= (window->flags & WINDOW_WAIT_TIMES) != 0;
     host->has_profile |= (window->flags & WINDOW_PROFILED) != 0;
+    loader->source->last_window_time = time;
     if (!window->length_us)
         return;
     struct span busy = record_field(record, TAG_ITEMS);

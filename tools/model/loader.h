@@ -16,7 +16,7 @@ struct source {
     struct trace_header header;
     uint64_t size, last_end, damaged_bytes;
     double offset; /* of its time 0 */
-    double last_time, last_window_s;
+    double last_time, last_window_time, last_window_s;
     bool rewrites_masks;
     const struct cpuset *launch_mask;
     const struct cpuset *usable; /* the cpuset, as of the record being replayed */
@@ -43,7 +43,8 @@ struct thread_state {
     float total_s, total_system_s;      /* as told at its exit */
     double sampled_s, sampled_system_s; /* over the whole trace */
     double sampled_until;
-    const struct binding *own; /* the last that no policy made */
+    const struct binding *own;          /* the last that no policy made */
+    const struct binding *before_calls; /* `own` before one library's present burst of calls */
     double bound_since, last_call;
     const struct binding *longest; /* so far, in the slice of `bound_since` */
     float longest_s;

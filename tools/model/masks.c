@@ -7,6 +7,8 @@
 #define CORRECTION_S 2.0
 /* How long a call on a new thread can come before the thread's own first record. */
 #define EARLY_S 5.0
+/* The longest pause within a library's probe of each CPU in turn. */
+#define BURST_S 0.25
 
 static const struct binding *binding_unexplained(struct loader *loader,
                                                  const struct thread_state *state,
@@ -106,11 +108,24 @@ static void bind_by_call(struct loader *loader, struct thread_state *state,
     state->last_call = time;
 }
 
+/* A library that probes CPUs and puts the mask back is not the one that narrowed it. */
+static const struct binding *unless_restored(struct thread_state *state,
+                                             const struct binding *binding, double time)
+{
+    if (binding->source != BOUND_BY_CALL || !state->own)
+        return binding;
+    if (state->own->origin->library != binding->origin->library ||
+        time > state->last_call + BURST_S)
+        state->before_calls = state->own;
+    return state->before_calls && state->before_calls->cpus == binding->cpus ? state->before_calls
+                                                                             : binding;
+}
+
 static void bind_target(struct loader *loader, int tid, const struct binding *binding, double time)
 {
     struct thread_state *target = map_get(&loader->source->threads, (uint32_t)tid);
     if (target && (!target->thread.ended || time <= target->thread.end)) {
-        bind_by_call(loader, target, binding, time);
+        bind_by_call(loader, target, unless_restored(target, binding, time), time);
         return;
     }
     struct creation *early = map_get(&loader->source->early_bindings, (uint32_t)tid);

@@ -59,6 +59,7 @@ struct activity {
     int16_t cpu;      /* where it mostly ran; -1 if it did not */
     uint8_t sleep;    /* enum sleep_kind */
     uint8_t cpu_lead; /* of `cpu` over the other CPUs, in a running vote */
+    const struct library *library; /* with most program-counter samples; NULL in generated code */
     const struct binding *binding; /* the one that held longest; NULL where unknown or not alive */
 };
 
@@ -141,7 +142,8 @@ struct failure {
     const struct cpuset *requested;
     double first_time;
     uint64_t calls;
-    int live_threads; /* on the host, at the first */
+    int live_threads;            /* on the host, at the first */
+    struct record_limits limits; /* the caller's own rlimits; zero where unknown or unlimited */
 };
 
 /* The threads that one library created in one process. */

@@ -113,6 +113,16 @@ static void refill(struct trace_reader *reader)
     }
 }
 
+/* A trace that was deleted and begun again has a gap of any length in place of its start. */
+static void skip_sparse_gap(struct trace_reader *reader)
+{
+    off_t data = lseek(reader->descriptor, (off_t)(reader->buffer_offset + reader->at), SEEK_DATA);
+    if (data > 0 && (uint64_t)data > reader->buffer_offset + reader->filled) {
+        reader->buffer_offset = (uint64_t)data / 8 * 8;
+        reader->at = reader->filled = 0;
+    }
+}
+
 static bool is_committed(struct trace_reader *reader, const struct record_head *head)
 {
     if (head->size < sizeof *head || head->size % 8 || head->size > RECORD_SIZE_MAX ||
@@ -135,13 +145,15 @@ static void count_hole(struct trace_reader *reader, uint64_t end, bool starts_co
 static const struct record_head *next_committed(struct trace_reader *reader)
 {
     bool starts_committed = false;
-    for (;; reader->at += 8) {
+    for (uint64_t scanned = 0;; reader->at += 8, scanned += 8) {
+        if (scanned % BUFFER_SIZE == BUFFER_SIZE - 8)
+            skip_sparse_gap(reader);
         if (reader->filled - reader->at < RECORD_SIZE_MAX &&
             reader->buffer_offset + reader->filled < reader->size)
             refill(reader);
         uint64_t offset = reader->buffer_offset + reader->at;
         const struct record_head *head = (const void *)(reader->buffer + reader->at);
-        if (reader->filled - reader->at < sizeof *head || offset - reader->last_end > HOLE_MAX ||
+        if (reader->filled - reader->at < sizeof *head || scanned > HOLE_MAX ||
             reader->bytes_checked_in_vain > HOLE_MAX) {
             /* Zeros at the end are room that was set aside, unless the header says otherwise. */
             uint64_t used = reader->header.end < reader->size ? reader->header.end : reader->size;
