@@ -1,0 +1,165 @@
+"""Interleaved timing of commands against a baseline.
+
+case     one piece of work, run in several ways
+variant  one way to run it; the first is the baseline, which is run twice to give a control
+round    one run of every variant of a case, in shuffled order
+
+A ratio is the median over rounds of a variant's time divided by the baseline's in the same round,
+with its 95% confidence interval. Rounds are saved as they finish, so a later call adds to them.
+"""
+
+import argparse
+import json
+import math
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+ENVS = CACHE / "affshim" / "envs"
+SHIM = {"LD_PRELOAD": str(BUILD / "libaffshim.so")}
+CONTROL = "control"
+THREADING_VARIABLES = re.compile(r"(AFFSHIM|OMP|KMP|GOMP|MKL)_|.*_NUM_THREADS|LD_PRELOAD")
+
+
+@dataclass
+class Variant:
+    name: str
+    env: dict = field(default_factory=dict)
+    prefix: list = field(default_factory=list)  # a command that runs the case's command
+    target: float | None = None  # the highest ratio that meets the target
+    target_extra_s: float | None = None  # or the most seconds more than the baseline
+
+
+@dataclass
+class Case:
+    name: str
+    command: list
+    variants: list
+    whole_run: bool = False  # time the whole command, not the `elapsed=` that it prints
+
+
+def run_once(case, variant):
+    """Returns the seconds taken and the checksum printed, if any."""
+    env = {key: value for key, value in os.environ.items() if not THREADING_VARIABLES.match(key)}
+    command = [str(word) for word in [*variant.prefix, *case.command]]
+    with tempfile.TemporaryDirectory(prefix="affshim-bench-", ignore_cleanup_errors=True) as scratch:
+        start = time.perf_counter()
+        done = subprocess.run(
+            command, env=env | variant.env, cwd=scratch, capture_output=True, text=True, check=False
+        )
+        seconds = time.perf_counter() - start
+    elapsed = re.search(r"elapsed=([\d.e+-]+)", done.stdout)
+    if done.returncode or not (elapsed or case.whole_run):
+        sys.exit(f"{case.name}, {variant.name}: exit {done.returncode}\n{done.stdout}{done.stderr}")
+    checksum = re.search(r"checksum=(\S+)", done.stdout)
+    return seconds if case.whole_run else float(elapsed[1]), checksum and checksum[1]
+
+
+def with_control(case):
+    baseline = case.variants[0]
+    return [baseline, replace(baseline, name=CONTROL), *case.variants[1:]]
+
+
+def run_round(case):
+    variants = with_control(case)
+    random.shuffle(variants)
+    results = {variant.name: run_once(case, variant) for variant in variants}
+    checksums = {name: checksum for name, (_, checksum) in results.items()}
+    if len(set(checksums.values())) > 1:
+        sys.exit(f"{case.name}: the results differ: {checksums}")
+    return {name: seconds for name, (seconds, _) in results.items()}
+
+
+def median_interval(values):
+    """The median and the order statistics that enclose it with 95% confidence, or the extremes."""
+    values = sorted(values)
+    count = len(values)
+    outer, tail = 0, 1
+    while (tail + math.comb(count, outer + 1)) / 2**count <= 0.025:
+        outer += 1
+        tail += math.comb(count, outer)
+    return statistics.median(values), values[outer], values[-1 - outer]
+
+
+def duration(seconds):
+    for unit, scale in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if abs(seconds) >= scale:
+            return f"{seconds / scale:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
+
+
+def judgement(interval, target):
+    median, low, high = interval
+    if high <= target or low > target:
+        return "met" if high <= target else "missed"
+    return "met by the median" if median <= target else "missed by the median"
+
+
+def table_row(case, variant, rounds):
+    baseline = case.variants[0].name
+    rounds = [times for times in rounds if variant.name in times and baseline in times]
+    if not rounds:
+        return None
+    ratio = median_interval([times[variant.name] / times[baseline] for times in rounds])
+    extra = median_interval([times[variant.name] - times[baseline] for times in rounds])
+    target = ""
+    if variant.target is not None:
+        target = f"{variant.target:.2f}: {judgement(ratio, variant.target)}"
+    if variant.target_extra_s is not None:
+        verdict = judgement(extra, variant.target_extra_s)
+        target = f"{duration(extra[0])} more, of {duration(variant.target_extra_s)}: {verdict}"
+    median = duration(statistics.median(times[variant.name] for times in rounds))
+    shown = "" if variant.name == baseline else "{:.3f} ({:.3f} to {:.3f})".format(*ratio)
+    return f"| {case.name} | {variant.name} | {len(rounds)} | {median} | {shown} | {target} |"
+
+
+def print_table(cases, saved):
+    print("| work | run as | rounds | median | ratio (95% interval) | target |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    for case in cases:
+        for variant in with_control(case):
+            if row := table_row(case, variant, saved.get(case.name, [])):
+                print(row)
+
+
+def parse_arguments(rounds):
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    parser.add_argument("--rounds", type=int, default=rounds, help="for each case, in all")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no round after this")
+    parser.add_argument("--only", default="", help="a regular expression for the cases to run")
+    parser.add_argument("--skip", help="a regular expression for the variants to leave out")
+    parser.add_argument("--resume", action="store_true", help="add to the saved rounds")
+    return parser.parse_args()
+
+
+def main(name, cases, rounds=11):
+    """Runs the cases as the command line asks, and prints a Markdown table."""
+    arguments = parse_arguments(rounds)
+    cases = [case for case in cases if re.search(arguments.only, case.name)]
+    store = BUILD / "bench" / f"{name}.json"
+    store.parent.mkdir(parents=True, exist_ok=True)
+    saved = json.loads(store.read_text()) if store.exists() else {}
+    for case in cases:
+        if not arguments.resume or case.name not in saved:
+            saved[case.name] = []
+        if arguments.skip:
+            others = [each for each in case.variants[1:] if not re.search(arguments.skip, each.name)]
+            case.variants = [case.variants[0], *others]
+    deadline = time.monotonic() + arguments.seconds
+    while cases and time.monotonic() < deadline:
+        case = min(cases, key=lambda each: len(saved[each.name]))
+        if len(saved[case.name]) >= arguments.rounds:
+            break
+        saved[case.name].append(run_round(case))
+        store.write_text(json.dumps(saved))
+    print_table(cases, saved)
