@@ -38,8 +38,8 @@ void arena_free(struct arena *arena);
      &(list)->items[(list)->count++])
 
 /* Binds `item` to the address of each item in turn. */
-#define list_each(item, list)                                \
-    for (__typeof__(&(list)->items[0]) item = (list)->items; \
+#define list_each(item, list)                              \
+    for (__typeof__(*(list)->items) *item = (list)->items; \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
