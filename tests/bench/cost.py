@@ -1,0 +1,45 @@
+"""What recording costs a program, beside strace, uftrace and likwid-pin."""
+
+import os
+
+from harness import BUILD, ENVS, ROOT, SHIM, Case, Variant, main
+
+PROGRAMS = BUILD / "tests" / "programs"
+HEALTHY = ROOT / "tests" / "scenarios" / "healthy"
+TRACED_CALLS = "sched_setaffinity,clone,clone3,fork,vfork,execve"
+CPUS = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0)))
+
+STRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", "strace.out", "-e", f"trace={TRACED_CALLS}"]
+RIVALS = [
+    Variant("strace", prefix=STRACE),
+    Variant("uftrace", prefix=["uftrace", "record", "--force", "--no-event"]),
+    Variant("likwid-pin", prefix=["likwid-pin", "-q", "-c", CPUS]),
+]
+EMPTY_PRELOAD = Variant("empty preload", {"LD_PRELOAD": str(PROGRAMS / "libempty.so")})
+
+
+def variants(*others, **target):
+    # AFFSHIM_TRACE makes even the shortest job record and keep its trace.
+    shim = Variant("affshim", SHIM | {"AFFSHIM_TRACE": "."}, **target)
+    return [Variant("bare"), shim, *others, *RIVALS]
+
+
+def call(name, work, count, *others, **target):
+    return Case(name, [PROGRAMS / "bench_calls", work, count], variants(*others, **target))
+
+
+def whole(name, command, *others, **target):
+    return Case(name, command, variants(*others, **target), whole_run=True)
+
+
+CASES = [
+    call("sched_setaffinity", "affinity", 20_000, target=1.30),
+    call("thread create and join", "thread", 1_000, target=1.05),
+    call("fork and wait", "fork", 300, EMPTY_PRELOAD, target=1.15),
+    call("fork, exec and wait", "exec", 100, EMPTY_PRELOAD, target=1.20),
+    call("futex through syscall()", "futex", 200_000, target_extra_s=5e-9),
+    whole("starting a job", ["/bin/true"], EMPTY_PRELOAD, target_extra_s=3e-3),
+]
+
+if __name__ == "__main__":
+    main("cost", CASES, rounds=41)

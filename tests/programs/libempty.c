@@ -1,0 +1,2 @@
+/* A preload that does nothing: what the loader alone charges for having one. */
+int empty_preload;
