@@ -1,0 +1,92 @@
+/* afftrace: finds the command and runs it. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/cli/flags.h"
+#include "tools/cli/help.h"
+#include "tools/cli/nearest.h"
+
+#define COMMAND(name) extern const struct command name##_command;
+#include "tools/commands/commands.def"
+#undef COMMAND
+
+static const struct command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "tools/commands/commands.def"
+#undef COMMAND
+    NULL,
+};
+
+static const struct command *command_named(const char *name)
+{
+    for (const struct command *const *command = commands; name && *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    return NULL;
+}
+
+static _Noreturn void fail_unknown_command(struct arguments *arguments, const char *word)
+{
+    struct nearest nearest = {.word = word};
+    for (const struct command *const *command = commands; *command; command++)
+        if (!(*command)->hidden)
+            nearest_offer(&nearest, (*command)->name);
+    nearest_offer(&nearest, "help");
+    usage_fail(arguments, "'%s' is not a command, and there is no such file or directory%s", word,
+               nearest_hint(&arguments->arena, &nearest, ""));
+}
+
+static bool is_any(const char *word, const char *choices)
+{
+    return word && flag_choice(&(struct flag){.value = choices}, word) >= 0;
+}
+
+static int show_help(struct arguments *arguments, const char *topic)
+{
+    const struct command *command = command_named(topic);
+    if (command)
+        help_print_command(command);
+    else if (topic && !is_any(topic, "help|--help|-h"))
+        fail_unknown_command(arguments, topic);
+    else
+        help_print_overview(commands);
+    return STATUS_OK;
+}
+
+static int dispatch(struct arguments *arguments, char **words)
+{
+    if (is_any(words[0], "help|--help|-h"))
+        return show_help(arguments, words[1]);
+    if (is_any(words[0], "version|--version|-V")) {
+        puts("afftrace " AFFSHIM_VERSION);
+        return STATUS_OK;
+    }
+    arguments->command = command_named(words[0]);
+    if (arguments->command)
+        words++;
+    else if (words[0] && words[0][0] != '-' && !strchr(words[0], '/') &&
+             access(words[0], F_OK) != 0)
+        fail_unknown_command(arguments, words[0]);
+    else
+        arguments->command = commands[0];
+    arguments_parse(arguments, words);
+    if (argument_given(arguments, "help"))
+        return show_help(arguments, arguments->command->name);
+    return arguments->command->run(arguments);
+}
+
+int main(int argc, char **argv)
+{
+    static struct arguments arguments = {.commands = commands};
+    /* Only the character set: numbers keep their decimal point. */
+    setlocale(LC_CTYPE, "");
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    int status = dispatch(&arguments, argv + (argc > 0));
+    /* A closed pipe gets here only where SIGPIPE is ignored, and is no error then either. */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+        command_fail("cannot write the output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,111 @@
+#include "tools/views/describe.h"
+
+#include <string.h>
+
+#include "tools/util/map.h"
+#include "tools/views/words.h"
+
+static uint64_t hash_span(uint64_t seed, struct span span)
+{
+    return hash_bytes(seed, span.start, span.length);
+}
+
+static bool process_is_rank(const struct process *process)
+{
+    return process->rank >= 0 && (!process->parent || process->parent->rank < 0);
+}
+
+uint64_t process_kind(const struct process *process)
+{
+    return hash_span(2 * process->role + process_is_rank(process), span_of(process->name));
+}
+
+/* A name of the thread's own, without the number that tells it from its siblings. */
+static struct span thread_stem(const struct thread *thread)
+{
+    const struct thread *main_thread = thread->process->threads.items[0];
+    struct span stem = span_of(thread->name);
+    if (span_equals(stem, main_thread->name ? main_thread->name : ""))
+        return span_of("");
+    while (stem.length && strchr("0123456789-_/#:. ", stem.start[stem.length - 1]))
+        stem.length--;
+    return stem;
+}
+
+uint64_t thread_kind(const struct thread *thread)
+{
+    uint64_t kind = process_kind(thread->process);
+    if (thread->is_main)
+        return kind;
+    return hash_span(hash_span(kind + 1, span_of(origin_library(thread->origin))),
+                     thread_stem(thread));
+}
+
+static const char *counted(struct arena *arena, size_t count, const char *name, const char *noun)
+{
+    const char *title = name ? arena_format(arena, "%s %s", name, noun) : noun;
+    return count == 1 ? title : words_count(arena, count, title);
+}
+
+const char *process_title(struct arena *arena, const struct process *process, size_t count)
+{
+    const char *name = process->name ? process->name : "unknown";
+    if (process_is_rank(process) && count == 1)
+        return arena_format(arena, "%s rank %d", name, process->rank);
+    if (process_is_rank(process) || process->role == ROLE_WORKER)
+        return counted(arena, count, name, process_is_rank(process) ? "rank" : "worker");
+    return count == 1 ? name : arena_format(arena, "%zu x %s", count, name);
+}
+
+const char *thread_title(struct arena *arena, const struct thread *thread, size_t count)
+{
+    if (thread->is_main)
+        return process_title(arena, thread->process, count);
+    struct span stem = thread_stem(thread);
+    const char *name = count == 1 ? thread->name : arena_string(arena, stem);
+    return counted(arena, count, stem.length ? name : origin_library(thread->origin), "thread");
+}
+
+const char *role_name(const struct process *process)
+{
+    return process->role == ROLE_WORKER ? "worker" : "main";
+}
+
+const char *origin_library(const struct origin *origin)
+{
+    return origin && origin->library ? origin->library->name : NULL;
+}
+
+const char *origin_python(const struct origin *origin)
+{
+    return origin ? origin->python : NULL;
+}
+
+const char *origin_words(struct arena *arena, const struct origin *origin)
+{
+    const char *python = origin_python(origin);
+    return python ? words_join(arena, origin_library(origin), " at ", python)
+                  : origin_library(origin);
+}
+
+const char *binding_words(const struct binding *binding)
+{
+    static const char *const sources[] = {
+        [BOUND_AT_LAUNCH] = "launch",
+        [BOUND_BY_CALL] = "a call",
+        [BOUND_BY_POLICY] = "policy",
+        [BOUND_OBSERVED] = "unseen",
+    };
+    if (!binding)
+        return NULL;
+    const char *library = binding->source == BOUND_BY_CALL ? origin_library(binding->origin) : NULL;
+    return library ? library : sources[binding->source];
+}
+
+const char *cpus_words(struct arena *arena, const struct cpuset *cpus)
+{
+    int count = cpus ? cpuset_count(cpus) : 0;
+    if (!count)
+        return "no CPU";
+    return arena_format(arena, "CPU%s %s", count > 1 ? "s" : "", arena_cpu_list(arena, cpus));
+}

@@ -1,0 +1,186 @@
+#include <string.h>
+
+#include "tools/views/report.h"
+#include "tools/views/summary.h"
+#include "tools/views/timeline/timeline.h"
+#include "tools/views/words.h"
+
+enum {
+    HEAD_COLUMN = 9,
+    DETAIL_COLUMN = 12,
+    DETAILED_MAX = 4,
+    SENTENCES_MAX = 4,
+    RANGES_MAX = 6,
+    HOSTS_NAMED_MAX = 3,
+    TIMELINE_ROWS = 4,
+};
+
+static void print_head(struct screen *screen, enum style style, const char *label, const char *text)
+{
+    screen_print(screen, style, "%s", label);
+    screen_paragraph(screen, STYLE_PLAIN, text, HEAD_COLUMN);
+}
+
+static void print_detail(struct screen *screen, const char *label, enum style style,
+                         const char *text)
+{
+    if (!text)
+        return;
+    screen_print(screen, STYLE_DIM, "  %s", label);
+    screen_paragraph(screen, style, text, DETAIL_COLUMN);
+}
+
+static const char *ranks_words(struct arena *arena, const struct finding *finding)
+{
+    const int *ranks = finding->ranks.items;
+    const char *list = NULL;
+    for (size_t at = 0, ranges = 0; at < finding->ranks.count; at++) {
+        if (++ranges > RANGES_MAX)
+            return arena_format(arena, "%s (%s,...)",
+                                words_count(arena, finding->ranks.count, "rank"), list);
+        int first = ranks[at];
+        while (at + 1 < finding->ranks.count && ranks[at + 1] - 1 == ranks[at])
+            at++;
+        list = words_join(arena, list, ",", arena_format(arena, "%d", first));
+        if (ranks[at] > first)
+            list = arena_format(arena, "%s-%d", list, ranks[at]);
+    }
+    return list ? arena_format(arena, "rank%s %s", finding->ranks.count > 1 ? "s" : "", list)
+                : NULL;
+}
+
+static const char *where_words(struct arena *arena, const struct model *model,
+                               const struct finding *finding)
+{
+    const char *ranks = ranks_words(arena, finding);
+    const char *hosts = NULL;
+    if (model->hosts.count == 1 || !finding->hosts.count)
+        return ranks;
+    if (finding->hosts.count > HOSTS_NAMED_MAX)
+        hosts = words_count(arena, finding->hosts.count, "host");
+    else
+        list_each (host, &finding->hosts)
+            hosts = words_join(arena, hosts, ", ", (*host)->name);
+    return words_join(arena, ranks, " on ", hosts);
+}
+
+/* At the right of the summary's last line, or of a line of its own. */
+static void print_speedup(struct screen *screen, double speedup)
+{
+    const char *words = arena_format(&screen->arena, "up to %.*fx faster", speedup < 9.95, speedup);
+    int column = screen_prose_width(screen) - (int)strlen(words);
+    if (screen->column + 2 > column)
+        screen_line_end(screen);
+    screen_pad(screen, column);
+    screen_print(screen, STYLE_GOOD, "%s", words);
+}
+
+static void print_finding(struct screen *screen, const struct model *model,
+                          const struct finding *finding, bool detailed)
+{
+    bool problem = finding->severity == SEVERITY_PROBLEM;
+    screen_print(screen, problem ? STYLE_PROBLEM : STYLE_NOTE, problem ? "PROBLEM" : "NOTE");
+    screen_pad(screen, HEAD_COLUMN);
+    screen_wrap(screen, problem ? STYLE_BOLD : STYLE_PLAIN, finding->summary, HEAD_COLUMN);
+    screen_wrap(screen, STYLE_DIM, arena_format(&screen->arena, " [%s]", finding->id), HEAD_COLUMN);
+    if (finding->speedup >= 1.05)
+        print_speedup(screen, finding->speedup);
+    screen_line_end(screen);
+    if (!detailed)
+        return;
+    print_detail(screen, "where", STYLE_PLAIN, where_words(&screen->arena, model, finding));
+    print_detail(screen, "evidence", STYLE_PLAIN, finding->evidence);
+    print_detail(screen, "cause", STYLE_PLAIN, finding->cause.text);
+    print_detail(screen, "fix", problem ? STYLE_BOLD : STYLE_PLAIN, finding->fix.text);
+}
+
+void report_print_findings(struct screen *screen, const struct report *report, size_t detailed)
+{
+    const struct diagnosis *diagnosis = &report->diagnosis;
+    if (diagnosis->verdict != VERDICT_PROBLEM) {
+        bool healthy = diagnosis->verdict == VERDICT_HEALTHY;
+        screen_line_end(screen);
+        print_head(screen, healthy ? STYLE_GOOD : STYLE_NOTE, healthy ? "HEALTHY" : "UNKNOWN",
+                   diagnosis->explanation);
+    }
+    for (size_t at = 0; at < diagnosis->findings.count; at++) {
+        if (at <= detailed)
+            screen_line_end(screen);
+        print_finding(screen, report->model, &diagnosis->findings.items[at], at < detailed);
+    }
+}
+
+/* One of a list of `count` under one label. False once the rest have been summed up. */
+static bool print_sentence(struct screen *screen, const char *label, const char *text, size_t at,
+                           size_t count, size_t most)
+{
+    bool cut = at + 1 == most && count > most;
+    if (!at)
+        screen_line_end(screen);
+    if (cut)
+        text = arena_format(&screen->arena, "and %zu more, which 'afftrace report --all' lists",
+                            count - at);
+    print_head(screen, STYLE_NOTE, at ? "" : label, text);
+    return !cut;
+}
+
+void report_print_gaps(struct screen *screen, const struct model *model, size_t most)
+{
+    for (size_t at = 0; at < model->gaps.count; at++)
+        if (!print_sentence(screen, "MISSING", model->gaps.items[at], at, model->gaps.count, most))
+            break;
+}
+
+static const char *rewrite_words(struct arena *arena, const struct rewrite *rewrite)
+{
+    static const struct {
+        enum event_kind kind;
+        const char *done, *noun;
+    } kinds[] = {
+        {EVENT_PLACEMENT, "made", "move"},
+        {EVENT_SET_AFFINITY, "changed", "affinity call"},
+        {EVENT_SET_THREADS, "set", "thread count"},
+        {EVENT_CPU_QUERY, "changed", "CPU count"},
+        {EVENT_SET_VARIABLE, "set", "variable"},
+    };
+    const char *words = words_count(arena, rewrite->count, "change");
+    const char *done = "made";
+    for (size_t at = 0; at < ARRAY_LENGTH(kinds); at++) {
+        if (strcmp(event_kind_name(kinds[at].kind), rewrite->kind) == 0) {
+            words = words_count(arena, rewrite->count, kinds[at].noun);
+            done = kinds[at].done;
+        }
+    }
+    words = arena_format(arena, "%s%s %s", rewrite->dry_run ? "would have " : "", done, words);
+    return rewrite->reason ? words_join(arena, words, ": ", rewrite->reason) : words;
+}
+
+static void print_rewrites_and_notices(struct screen *screen, const struct model *model,
+                                       size_t most)
+{
+    for (size_t at = 0; at < model->rewrites.count; at++) {
+        const char *words = rewrite_words(&screen->arena, &model->rewrites.items[at]);
+        if (!print_sentence(screen, "POLICY", words, at, model->rewrites.count, most))
+            break;
+    }
+    for (size_t at = 0; at < model->notices.count; at++)
+        if (!print_sentence(screen, "NOTICE", model->notices.items[at].text, at,
+                            model->notices.count, most))
+            break;
+}
+
+void report_print(struct screen *screen, const struct report *report, bool all)
+{
+    const struct model *model = report->model;
+    size_t sentences = all ? SIZE_MAX : SENTENCES_MAX;
+    screen_paragraph(screen, STYLE_BOLD, summary_sentence(&screen->arena, model), 0);
+    report_print_findings(screen, report, all ? SIZE_MAX : DETAILED_MAX);
+    report_print_gaps(screen, model, sentences);
+    print_rewrites_and_notices(screen, model, sentences);
+    if (model->sampled_s > 0) {
+        struct timeline timeline = {.model = model, .rows_max = TIMELINE_ROWS, .brief = true};
+        timeline_build(&screen->arena, &timeline);
+        screen_line_end(screen);
+        timeline_print(screen, &timeline);
+    }
+}

@@ -1,0 +1,81 @@
+#include "tools/views/summary.h"
+
+#include "tools/util/map.h"
+#include "tools/views/words.h"
+
+static void add_known(double *total, double part)
+{
+    if (part >= 0)
+        *total = (*total < 0 ? 0 : *total) + part;
+}
+
+struct summary summary_of(const struct model *model)
+{
+    struct summary summary = {.quota = -1, .used = -1, .cpu_s = -1, .wait_s = -1};
+    struct map ranks = {0};
+    size_t hosts_with_quota = 0;
+    list_each (each, &model->hosts) {
+        struct host *host = *each;
+        summary.allowed_cpus += cpuset_count(&host->allowed);
+        summary.processes += host->processes.count;
+        summary.threads += host->threads.count;
+        hosts_with_quota += host->quota > 0;
+        add_known(&summary.quota, host->quota);
+        add_known(&summary.used, host->used);
+        list_each (process, &host->processes) {
+            add_known(&summary.cpu_s, (*process)->cpu_s);
+            add_known(&summary.wait_s, host->has_wait_times ? (*process)->wait_s : -1);
+            if ((*process)->rank >= 0)
+                map_set(&ranks, (uint64_t)(*process)->rank + 1, host);
+        }
+    }
+    if (hosts_with_quota < model->hosts.count)
+        summary.quota = -1;
+    summary.ranks = (int)ranks.count;
+    map_free(&ranks);
+    return summary;
+}
+
+static const char *subject_words(struct arena *arena, const struct model *model, int ranks)
+{
+    const char *name = model->name ? model->name : "The job";
+    const char *shape = ranks > 1 ? words_count(arena, (uint64_t)ranks, "rank") : NULL;
+    if (model->hosts.count > 1)
+        shape = words_join(arena, shape, " on ", words_count(arena, model->hosts.count, "host"));
+    if (model->filtered)
+        shape = words_join(arena, shape, ", ", "part of the job");
+    return shape ? arena_format(arena, "%s (%s)", name, shape) : name;
+}
+
+static const char *time_words(struct arena *arena, const struct model *model)
+{
+    const char *verb = model->attached ? "was watched for" : model->running ? "has run" : "ran";
+    return arena_format(arena, "%s %s%s", verb, words_duration(arena, model->duration),
+                        model->running && !model->attached ? " so far" : "");
+}
+
+static const char *use_words(struct arena *arena, const struct model *model,
+                             const struct summary *summary)
+{
+    const char *cpus = words_count(arena, (uint64_t)summary->allowed_cpus, "CPU");
+    if (summary->quota > 0)
+        cpus = arena_format(arena, "%s, under a quota of %.4g", cpus, summary->quota);
+    if (summary->used < 0 || model->sampled_s <= 0)
+        return summary->allowed_cpus ? arena_format(arena, " with %s", cpus) : "";
+    const char *part = "";
+    if (model->from > 0 || model->to < model->duration)
+        part = arena_format(arena, ", from %s to %s,", words_duration(arena, model->from),
+                            words_duration(arena, model->to));
+    return arena_format(arena, " and%s used %.1f of %s", part, summary->used, cpus);
+}
+
+const char *summary_sentence(struct arena *arena, const struct model *model)
+{
+    struct summary summary = summary_of(model);
+    const struct process *first = model->first_process;
+    const char *ending = "";
+    if (first->ended && first->wait_status > 0)
+        ending = arena_format(arena, " It %s.", words_ending(arena, first->wait_status));
+    return arena_format(arena, "%s %s%s.%s", subject_words(arena, model, summary.ranks),
+                        time_words(arena, model), use_words(arena, model, &summary), ending);
+}

@@ -1,0 +1,117 @@
+/* Many rows of the same columns. */
+#include "tools/views/columns.h"
+
+enum {
+    GAP = 2,
+    CUT_WIDTH_MIN = 12,
+    /* Beyond this, one long cell in a pipe pushes its own line out rather than every line. */
+    PADDED_WIDTH_MAX = 60,
+};
+
+struct layout {
+    int widths[COLUMNS_MAX]; /* 0 where the column is left out */
+    bool right[COLUMNS_MAX];
+};
+
+static const void *table_row(struct table table, size_t index)
+{
+    return (const char *)table.rows + index * table.row_size;
+}
+
+void table_write(struct json *json, const char *key, struct table table)
+{
+    json_array_begin(json, key);
+    for (size_t index = 0; index < table.row_count; index++)
+        columns_write(json, NULL, table.columns, table_row(table, index));
+    json_array_end(json);
+}
+
+static void layout_measure(struct layout *layout, struct screen *screen, struct table table,
+                           size_t index)
+{
+    struct arena arena = {0};
+    struct value values[COLUMNS_MAX];
+    table.columns->fill(&arena, table_row(table, index), values);
+    for (size_t at = 0; at < table.columns->count; at++) {
+        const char *heading = table.columns->items[at].heading;
+        if (!heading || values[at].type <= VALUE_UNKNOWN ||
+            span_equals(span_of(table.left_out), heading))
+            continue;
+        int width = screen_measure(screen, value_words(&arena, values[at]));
+        if (!layout->widths[at])
+            layout->widths[at] = screen_measure(screen, heading);
+        if (!screen->fits && width > PADDED_WIDTH_MAX)
+            width = PADDED_WIDTH_MAX;
+        if (width > layout->widths[at])
+            layout->widths[at] = width;
+        layout->right[at] |= values[at].type >= VALUE_INTEGER;
+    }
+    arena_free(&arena);
+}
+
+/* Narrows the widest text, and then drops columns from the right. */
+static void layout_fit(struct layout *layout, size_t count, int window)
+{
+    for (;;) {
+        int total = -GAP;
+        int *widest = NULL;
+        int *last = NULL;
+        for (size_t at = 0; at < count; at++) {
+            int *width = &layout->widths[at];
+            total += *width ? *width + GAP : 0;
+            last = *width ? width : last;
+            if (!layout->right[at] && *width > (widest ? *widest : CUT_WIDTH_MIN))
+                widest = width;
+        }
+        if (total <= window || !last)
+            return;
+        if (widest)
+            --*widest;
+        else
+            *last = 0;
+    }
+}
+
+static void print_cells(struct screen *screen, const struct layout *layout, enum style style,
+                        const char *const *cells, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        int width = layout->widths[at];
+        int end = screen->column + width;
+        if (!width)
+            continue;
+        if (layout->right[at])
+            screen_pad(screen, end - screen_measure(screen, cells[at]));
+        screen_cut(screen, style, cells[at], screen->fits ? width : INT32_MAX);
+        screen_pad(screen, (end > screen->column ? end : screen->column) + GAP);
+    }
+    screen_line_end(screen);
+}
+
+static void print_row(struct screen *screen, const struct layout *layout, struct table table,
+                      size_t index)
+{
+    struct arena arena = {0};
+    struct value values[COLUMNS_MAX];
+    const char *cells[COLUMNS_MAX];
+    table.columns->fill(&arena, table_row(table, index), values);
+    for (size_t at = 0; at < table.columns->count; at++)
+        cells[at] = layout->widths[at] ? value_words(&arena, values[at]) : "";
+    print_cells(screen, layout, STYLE_PLAIN, cells, table.columns->count);
+    arena_free(&arena);
+}
+
+void table_print(struct screen *screen, struct table table)
+{
+    struct layout layout = {0};
+    const char *headings[COLUMNS_MAX];
+    for (size_t index = 0; index < table.row_count; index++)
+        layout_measure(&layout, screen, table, index);
+    if (screen->fits)
+        layout_fit(&layout, table.columns->count, screen->width);
+    for (size_t at = 0; at < table.columns->count; at++)
+        headings[at] = table.columns->items[at].heading;
+    print_cells(screen, &layout, STYLE_BOLD, headings, table.columns->count);
+    for (size_t index = 0; index < table.row_count; index++)
+        print_row(screen, &layout, table, index);
+}

@@ -1,0 +1,204 @@
+/* Lanes of CPUs, by host, node and core. Of alike hosts, the first stands for the rest. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/views/describe.h"
+#include "tools/views/groups.h"
+#include "tools/views/timeline/lanes.h"
+#include "tools/views/words.h"
+
+enum {
+    ROWS_PER_HOST_MIN = 2,
+    NOT_ALLOWED = 1 << 20, /* a kind of lane, beside the node numbers */
+    NAMED_MAX = 2,
+};
+
+struct host_cpus {
+    const struct host *host;
+    LIST(struct record_cpu) cpus; /* by node, then core */
+    int cpu_limit;
+    float *waits; /* a row of slices for each CPU */
+    bool by_node, has_siblings;
+};
+
+static int compare_cpus(const void *a, const void *b)
+{
+    const struct record_cpu *first = a;
+    const struct record_cpu *second = b;
+    if (first->node != second->node)
+        return first->node - second->node;
+    return first->core != second->core ? first->core - second->core : first->cpu - second->cpu;
+}
+
+static void list_cpus(struct arena *arena, struct host_cpus *view)
+{
+    const struct topology *topology = &view->host->topology;
+    struct cpuset all = topology->online;
+    cpuset_unite(&all, &view->host->allowed);
+    cpuset_each (cpu, &all) {
+        struct record_cpu shape = {.cpu = (uint16_t)cpu, .core = (uint16_t)cpu};
+        if (cpuset_has(&topology->online, cpu) && cpu < topology->cpu_limit)
+            shape = topology->cpus[cpu];
+        *list_add(arena, &view->cpus) = shape;
+        view->has_siblings |= shape.core != cpu;
+        view->cpu_limit = cpu + 1;
+    }
+    if (view->cpus.count)
+        qsort(view->cpus.items, view->cpus.count, sizeof(struct record_cpu), compare_cpus);
+}
+
+static void add_waits(struct arena *arena, const struct model *model, struct host_cpus *view)
+{
+    view->waits =
+        arena_allocate(arena, (size_t)view->cpu_limit * model->slice_count, sizeof(float));
+    list_each (each, &view->host->threads) {
+        for (int at = 0; at < (*each)->slice_count; at++) {
+            int slice = (*each)->first_slice + at;
+            struct activity activity = thread_activity(model, *each, slice);
+            int cpu = activity_cpu(&activity);
+            if (cpu >= 0 && cpu < view->cpu_limit && activity.wait > 0)
+                view->waits[cpu * model->slice_count + slice] += activity.wait;
+        }
+    }
+}
+
+static bool read_cpu(const struct lane_source *source, size_t index, struct lane *lane)
+{
+    const struct host_cpus *view = source->context;
+    const struct host *host = view->host;
+    int cpu = view->cpus.items[index].cpu;
+    float total = 0;
+    for (int slice = 0; slice < lane->slice_count; slice++) {
+        float sampled = host->slices[slice].sampled;
+        float run = host_cpu_run(host, cpu, slice);
+        if (sampled < 0.1F)
+            continue;
+        lane->cells[slice] = (struct cell){
+            .alive = 1,
+            .run = run / sampled,
+            .wait = view->waits[cpu * lane->slice_count + slice] / sampled,
+            .others = fmaxf(0, host_cpu_busy(host, cpu, slice) - run / sampled),
+        };
+        total += run;
+    }
+    lane->host = host;
+    lane->cpu = &view->cpus.items[index];
+    lane->kind = view->by_node ? view->cpus.items[index].node : 0;
+    cpuset_add(&lane->cpus, cpu);
+    if (!cpuset_has(&host->allowed, cpu) && total < 0.01F * (float)lane->slice_count) {
+        lane->kind += NOT_ALLOWED;
+        for (int slice = 0; slice < lane->slice_count; slice++)
+            lane->cells[slice] = (struct cell){0};
+    }
+    return true;
+}
+
+/* The kinds of thread that spent most time on the lane's CPUs. */
+static const char *occupants_words(struct arena *arena, const struct model *model,
+                                   const struct lane *lane)
+{
+    struct groups kinds = {0};
+    list_each (each, &lane->host->threads) {
+        double load = 0;
+        for (int at = 0; at < (*each)->slice_count; at++) {
+            struct activity activity = thread_activity(model, *each, (*each)->first_slice + at);
+            if (cpuset_has(&lane->cpus, activity_cpu(&activity)))
+                load += activity.run + fmaxf(0, activity.wait);
+        }
+        double lifetime = fmin((*each)->end, model->to) - fmax((*each)->start, model->from);
+        if (load > 0 && load * model->slice_s >= 0.05 * lifetime)
+            groups_add(arena, &kinds, thread_kind(*each), *each, load);
+    }
+    groups_finish(&kinds);
+    groups_sort_heaviest_first(&kinds);
+    const char *words = NULL;
+    for (size_t at = 0; at < kinds.count && at < NAMED_MAX; at++)
+        if (kinds.items[at]->weight >= fmax(kinds.items[0]->weight / 5, 0.02 * model->slice_count))
+            words =
+                words_join(arena, words, ", ",
+                           thread_title(arena, kinds.items[at]->items[0], kinds.items[at]->count));
+    return words;
+}
+
+static const char *queue_words(struct arena *arena, const struct lane *lane)
+{
+    struct cell sum = {0};
+    for (int slice = 0; slice < lane->slice_count; slice++) {
+        struct cell cell = lane_mean(lane, slice, slice + 1);
+        if (cell_is_queued(cell))
+            sum = (struct cell){sum.alive + 1, sum.run + cell.run, sum.wait + cell.wait,
+                                sum.others + cell.others};
+    }
+    if (sum.alive < 0.1F * (float)lane->slice_count)
+        return NULL;
+    long threads = lroundf((sum.run + sum.wait) / sum.alive * (float)lane->members);
+    if (threads <= (long)lane->members)
+        return sum.others > sum.wait / 2 ? "queued behind others" : "queued";
+    return arena_format(arena, "%s queued", words_count(arena, (uint64_t)threads, "thread"));
+}
+
+static void name_lane(struct arena *arena, const struct timeline *timeline,
+                      const struct host_cpus *view, struct lane *lane)
+{
+    const struct record_cpu *first = lane->cpu;
+    lane->label = arena_format(arena, "cpu %s", arena_cpu_list(arena, &lane->cpus));
+    if (view->has_siblings && !timeline->brief) {
+        int cores = topology_count_cores(&view->host->topology, &lane->cpus);
+        const char *shape = cores == 1 ? arena_format(arena, "core %d", first->core)
+                                       : words_count(arena, (uint64_t)cores, "core");
+        lane->label = arena_format(arena, "%s: %s", shape, lane->label);
+    }
+    if (view->by_node)
+        lane->heading =
+            words_join(arena, lane->heading, ", ", arena_format(arena, "node %d", first->node));
+    lane->note = lane->kind >= NOT_ALLOWED ? "not allowed" : queue_words(arena, lane);
+    const char *occupants = timeline->brief ? NULL : occupants_words(arena, timeline->model, lane);
+    if (occupants)
+        lane->note = words_join(arena, lane->note, ": ", occupants);
+}
+
+static void add_host(struct arena *arena, struct timeline *timeline, const struct lane *hosts,
+                     size_t rows_max)
+{
+    struct host_cpus view = {.host = hosts->host};
+    view.by_node = !timeline->brief && view.host->topology.node_count > 1 &&
+                   (!rows_max || (size_t)view.host->topology.node_count * 2 <= rows_max);
+    list_cpus(arena, &view);
+    add_waits(arena, timeline->model, &view);
+    struct lane_source source = {timeline, &view, view.cpus.count, read_cpu};
+    struct lanes lanes = lanes_fold(arena, &source, rows_max);
+    const char *heading = timeline->model->hosts.count > 1 ? view.host->name : NULL;
+    if (hosts->members > 1)
+        heading = arena_format(arena, "%s, standing for %s", heading,
+                               words_count(arena, hosts->members, "alike host"));
+    list_each (lane, &lanes) {
+        lane->heading = heading;
+        name_lane(arena, timeline, &view, lane);
+        *list_add(arena, &timeline->lanes) = *lane;
+    }
+}
+
+static bool read_host(const struct lane_source *source, size_t index, struct lane *lane)
+{
+    lane->host = source->timeline->model->hosts.items[index];
+    for (int slice = 0; slice < lane->slice_count; slice++) {
+        const struct host_slice *loads = &lane->host->slices[slice];
+        /* A little waiting is normal where many threads run. */
+        float wait = fmaxf(0, loads->wait - 0.05F * loads->run);
+        lane->cells[slice] = (struct cell){.alive = 1, .run = loads->run, .wait = wait};
+    }
+    return true;
+}
+
+void timeline_add_cpus(struct arena *arena, struct timeline *timeline)
+{
+    size_t rows = timeline->rows_max;
+    size_t hosts_max = rows ? rows / (ROWS_PER_HOST_MIN + 1) + 1 : 0;
+    struct lane_source source = {timeline, NULL, timeline->model->hosts.count, read_host};
+    struct lanes hosts = lanes_fold(arena, &source, hosts_max);
+    if (rows && hosts.count > 1)
+        rows = rows / hosts.count > ROWS_PER_HOST_MIN + 1 ? rows / hosts.count - 1
+                                                          : ROWS_PER_HOST_MIN + 1;
+    list_each (host, &hosts)
+        add_host(arena, timeline, host, rows);
+}
