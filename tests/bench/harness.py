@@ -52,7 +52,9 @@ def run_once(case, variant):
     """Returns the seconds taken and the checksum printed, if any."""
     env = {key: value for key, value in os.environ.items() if not THREADING_VARIABLES.match(key)}
     command = [str(word) for word in [*variant.prefix, *case.command]]
-    with tempfile.TemporaryDirectory(prefix="affshim-bench-", ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix="affshim-bench-", ignore_cleanup_errors=True
+    ) as scratch:
         start = time.perf_counter()
         done = subprocess.run(
             command, env=env | variant.env, cwd=scratch, capture_output=True, text=True, check=False
@@ -153,7 +155,9 @@ def main(name, cases, rounds=11):
         if not arguments.resume or case.name not in saved:
             saved[case.name] = []
         if arguments.skip:
-            others = [each for each in case.variants[1:] if not re.search(arguments.skip, each.name)]
+            others = [
+                each for each in case.variants[1:] if not re.search(arguments.skip, each.name)
+            ]
             case.variants = [case.variants[0], *others]
     deadline = time.monotonic() + arguments.seconds
     while cases and time.monotonic() < deadline:

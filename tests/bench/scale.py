@@ -56,7 +56,9 @@ def print_shim_memory(scratch):
             command = [BUILD / "tests" / "programs" / "bench_calls", work, str(size)]
             bare = medians(command)[1]
             shim = medians(command, env=SHIM, cwd=scratch)[1]
-            print(f"| {size:,} {work} calls | {bare:.2f} MB | {shim:.2f} MB | {shim - bare:.2f} MB |")
+            print(
+                f"| {size:,} {work} calls | {bare:.2f} MB | {shim:.2f} MB | {shim - bare:.2f} MB |"
+            )
 
 
 def print_report_speed(scratch):
@@ -64,8 +66,13 @@ def print_report_speed(scratch):
     print("| --- | --- | --- | --- | --- | --- |")
     for name, (shape, count) in SHAPES.items():
         for size in (count, count * 10):
-            generator = [BUILD / "tests" / "tools" / "generate_trace", tempfile.mkdtemp(dir=scratch)]
-            job = subprocess.check_output([*generator, *shape.format(size).split()], text=True).strip()
+            generator = [
+                BUILD / "tests" / "tools" / "generate_trace",
+                tempfile.mkdtemp(dir=scratch),
+            ]
+            job = subprocess.check_output(
+                [*generator, *shape.format(size).split()], text=True
+            ).strip()
             records = count_records(job)
             megabytes = sum(path.stat().st_size for path in Path(job).iterdir()) / 1e6
             seconds, memory = medians([BUILD / "afftrace", "report", job])

@@ -76,26 +76,34 @@ static void process_publish(struct loader *loader, struct process *process)
     *list_add(loader->arena, &process->host->processes) = process;
 }
 
-/* Looks past wrappers and launchers, down to the process under which nearly all the work was done.
- */
-static const char *job_name(const struct loader *loader)
+/* The first rank, unless the ranks did little of the work. */
+static const struct process *first_working_rank(const struct loader *loader,
+                                                const struct process *first)
 {
-    const struct process *named = loader->model->first_process;
-    list_each (state, &loader->processes) {
-        if ((*state)->kept && (*state)->process.rank >= 0 && (*state)->process.rank > named->rank &&
-            (*state)->tree_cpu_s * 2 * fmax((*state)->process.ranks, 1) >=
-                process_state_of(named)->tree_cpu_s) {
-            named = &(*state)->process;
-            break;
-        }
+    double all_s = process_state_of(first)->tree_cpu_s;
+    list_each (item, &loader->processes) {
+        const struct process_state *state = *item;
+        if (state->kept && state->process.rank > first->rank &&
+            2 * state->tree_cpu_s * fmax(state->process.ranks, 1) >= all_s)
+            return &state->process;
     }
-    for (const struct process *above = NULL; above != named;) {
+    return first;
+}
+
+/* Looks past wrappers and launchers, to the process under which nearly all the work was done. */
+static const char *job_name(const struct loader *loader, const struct process *first)
+{
+    const struct process *named = first->rank < 0 ? first_working_rank(loader, first) : first;
+    const struct process *above;
+    do {
         above = named;
-        list_each (child, &above->children)
-            if ((*child)->role == ROLE_MAIN &&
-                process_state_of(*child)->tree_cpu_s > 0.9 * process_state_of(above)->tree_cpu_s)
-                named = *child;
-    }
+        for (size_t at = 0; at < above->children.count; at++) {
+            const struct process *child = above->children.items[at];
+            if (child->role == ROLE_MAIN &&
+                process_state_of(child)->tree_cpu_s > 0.9 * process_state_of(above)->tree_cpu_s)
+                named = child;
+        }
+    } while (named != above);
     return named->name;
 }
 
@@ -135,7 +143,7 @@ bool model_finish(struct loader *loader, struct text *error)
     hosts_publish(loader);
     model->filtered = loader->filter.pid != 0;
     if (model->first_process)
-        model->name = job_name(loader);
+        model->name = job_name(loader, model->first_process);
     else if (!loader->processes.count)
         text_format(error, "%s holds no readable record of a process", model->path);
     else if (loader->filter.pid)
