@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/views/words.h"
+#include "tools/util/phrases.h"
 
 static const struct flag filter_flags[] = {
     {.name = "pid", .value = "PID", .help = "Only this process and its descendants"},
@@ -53,9 +53,9 @@ const char *flag_choices(struct arena *arena, const struct flag *flag, const cha
     const char *list = NULL;
     struct span words = span_of(flag->value && strchr(flag->value, '|') ? flag->value : NULL);
     while (words.length)
-        list = words_join(arena, list, separator, arena_string(arena, span_take(&words, '|')));
+        list = phrase_join(arena, list, separator, arena_string(arena, span_take(&words, '|')));
     for (size_t at = 0; flag->choice_at && flag->choice_at(at); at++)
-        list = words_join(arena, list, separator, flag->choice_at(at));
+        list = phrase_join(arena, list, separator, flag->choice_at(at));
     return list;
 }
 

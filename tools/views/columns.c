@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "tools/views/words.h"
+#include "tools/util/phrases.h"
 
 struct value value_of(enum value_type type, double number)
 {
@@ -53,15 +53,15 @@ const char *value_words(struct arena *arena, struct value value)
     case VALUE_BOOL:
         return value.number > 0 ? "yes" : "no";
     case VALUE_DATE:
-        return words_date(arena, value.number);
+        return phrase_date(arena, value.number);
     case VALUE_INTEGER:
         return arena_format(arena, "%.0f", value.number);
     case VALUE_SIZE:
-        return words_size(arena, (uint64_t)value.number);
+        return phrase_size(arena, (uint64_t)value.number);
     case VALUE_NUMBER:
         return arena_format(arena, "%.1f", value.number);
     case VALUE_SECONDS:
-        return words_duration(arena, value.number);
+        return phrase_duration(arena, value.number);
     case VALUE_TIME:
         return arena_format(arena, "%.3f", value.number);
     default:

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tools/util/map.h"
-#include "tools/views/words.h"
+#include "tools/util/phrases.h"
 
 static uint64_t hash_span(uint64_t seed, struct span span)
 {
@@ -44,7 +44,7 @@ uint64_t thread_kind(const struct thread *thread)
 static const char *counted(struct arena *arena, size_t count, const char *name, const char *noun)
 {
     const char *title = name ? arena_format(arena, "%s %s", name, noun) : noun;
-    return count == 1 ? title : words_count(arena, count, title);
+    return count == 1 ? title : phrase_count(arena, count, title);
 }
 
 const char *process_title(struct arena *arena, const struct process *process, size_t count)
@@ -84,7 +84,7 @@ const char *origin_python(const struct origin *origin)
 const char *origin_words(struct arena *arena, const struct origin *origin)
 {
     const char *python = origin_python(origin);
-    return python ? words_join(arena, origin_library(origin), " at ", python)
+    return python ? phrase_join(arena, origin_library(origin), " at ", python)
                   : origin_library(origin);
 }
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "tools/util/phrases.h"
 #include "tools/views/describe.h"
-#include "tools/views/words.h"
 
 #define IS(constant) (event->kind == EVENT_##constant)
 
@@ -13,7 +13,7 @@ static const char *mask_words(struct arena *arena, const struct event *event)
     const struct cpuset *applied = event->applied_cpus;
     const char *words = cpus_words(arena, asked ? asked : applied);
     if (asked && applied && !event->error && !cpuset_equals(asked, applied))
-        words = words_join(arena, words, " -> ", cpus_words(arena, applied));
+        words = phrase_join(arena, words, " -> ", cpus_words(arena, applied));
     if (event->target > 0 && event->target != event->tid)
         words = arena_format(arena, "%s for thread %d", words, event->target);
     return words;
@@ -26,7 +26,7 @@ static const char *count_words(struct arena *arena, const struct event *event)
                      event->applied == 1 ? "" : "s");
     if (event->requested >= 0 && event->requested != event->applied)
         words = arena_format(arena, "%d -> %s", event->requested, words);
-    return event->text ? words_join(arena, words, " in ", path_base(event->text)) : words;
+    return event->text ? phrase_join(arena, words, " in ", path_base(event->text)) : words;
 }
 
 static const char *start_words(struct arena *arena, const struct event *event)
@@ -45,7 +45,7 @@ static const char *kind_words(struct arena *arena, const struct event *event)
     case EVENT_THREAD_START:
         return start_words(arena, event);
     case EVENT_PROCESS_EXIT:
-        return event->applied >= 0 ? words_ending(arena, event->applied) : "ended";
+        return event->applied >= 0 ? phrase_ending(arena, event->applied) : "ended";
     case EVENT_SET_AFFINITY:
     case EVENT_MASK_CHANGE:
     case EVENT_PLACEMENT:
@@ -54,10 +54,10 @@ static const char *kind_words(struct arena *arena, const struct event *event)
     case EVENT_CPU_QUERY:
         return count_words(arena, event);
     case EVENT_SET_VARIABLE:
-        return event->value ? words_join(arena, event->text, "=", event->value)
-                            : words_join(arena, event->text, " ", "unset");
+        return event->value ? phrase_join(arena, event->text, "=", event->value)
+                            : phrase_join(arena, event->text, " ", "unset");
     case EVENT_RUNTIME_LOAD:
-        return event->text ? words_join(arena, event->value, ": ", path_base(event->text))
+        return event->text ? phrase_join(arena, event->value, ": ", path_base(event->text))
                            : event->value;
     default:
         return event->text;
@@ -68,12 +68,12 @@ const char *event_words(struct arena *arena, const struct event *event)
 {
     const char *words = kind_words(arena, event);
     if (event->error)
-        words = words_join(arena, words, " failed: ", strerror(event->error));
+        words = phrase_join(arena, words, " failed: ", strerror(event->error));
     if (event->dry_run)
-        words = words_join(arena, words, " ", "(dry run)");
+        words = phrase_join(arena, words, " ", "(dry run)");
     if (event->observed)
-        words = words_join(arena, words, " ", "(observed)");
-    return event->reason ? words_join(arena, words, ": ", event->reason) : words;
+        words = phrase_join(arena, words, " ", "(observed)");
+    return event->reason ? phrase_join(arena, words, ": ", event->reason) : words;
 }
 
 static struct value request_value(const struct event *event, int count, const struct cpuset *cpus)

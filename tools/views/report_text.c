@@ -1,9 +1,9 @@
 #include <string.h>
 
+#include "tools/util/phrases.h"
 #include "tools/views/report.h"
 #include "tools/views/summary.h"
 #include "tools/views/timeline/timeline.h"
-#include "tools/views/words.h"
 
 enum {
     HEAD_COLUMN = 9,
@@ -37,11 +37,11 @@ static const char *ranks_words(struct arena *arena, const struct finding *findin
     for (size_t at = 0, ranges = 0; at < finding->ranks.count; at++) {
         if (++ranges > RANGES_MAX)
             return arena_format(arena, "%s (%s,...)",
-                                words_count(arena, finding->ranks.count, "rank"), list);
+                                phrase_count(arena, finding->ranks.count, "rank"), list);
         int first = ranks[at];
         while (at + 1 < finding->ranks.count && ranks[at + 1] - 1 == ranks[at])
             at++;
-        list = words_join(arena, list, ",", arena_format(arena, "%d", first));
+        list = phrase_join(arena, list, ",", arena_format(arena, "%d", first));
         if (ranks[at] > first)
             list = arena_format(arena, "%s-%d", list, ranks[at]);
     }
@@ -57,11 +57,11 @@ static const char *where_words(struct arena *arena, const struct model *model,
     if (model->hosts.count == 1 || !finding->hosts.count)
         return ranks;
     if (finding->hosts.count > HOSTS_NAMED_MAX)
-        hosts = words_count(arena, finding->hosts.count, "host");
+        hosts = phrase_count(arena, finding->hosts.count, "host");
     else
         list_each (host, &finding->hosts)
-            hosts = words_join(arena, hosts, ", ", (*host)->name);
-    return words_join(arena, ranks, " on ", hosts);
+            hosts = phrase_join(arena, hosts, ", ", (*host)->name);
+    return phrase_join(arena, ranks, " on ", hosts);
 }
 
 /* At the right of the summary's last line, or of a line of its own. */
@@ -143,16 +143,16 @@ static const char *rewrite_words(struct arena *arena, const struct rewrite *rewr
         {EVENT_CPU_QUERY, "changed", "CPU count"},
         {EVENT_SET_VARIABLE, "set", "variable"},
     };
-    const char *words = words_count(arena, rewrite->count, "change");
+    const char *words = phrase_count(arena, rewrite->count, "change");
     const char *done = "made";
     for (size_t at = 0; at < ARRAY_LENGTH(kinds); at++) {
         if (strcmp(event_kind_name(kinds[at].kind), rewrite->kind) == 0) {
-            words = words_count(arena, rewrite->count, kinds[at].noun);
+            words = phrase_count(arena, rewrite->count, kinds[at].noun);
             done = kinds[at].done;
         }
     }
     words = arena_format(arena, "%s%s %s", rewrite->dry_run ? "would have " : "", done, words);
-    return rewrite->reason ? words_join(arena, words, ": ", rewrite->reason) : words;
+    return rewrite->reason ? phrase_join(arena, words, ": ", rewrite->reason) : words;
 }
 
 static void print_rewrites_and_notices(struct screen *screen, const struct model *model,

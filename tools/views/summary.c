@@ -1,7 +1,7 @@
 #include "tools/views/summary.h"
 
 #include "tools/util/map.h"
-#include "tools/views/words.h"
+#include "tools/util/phrases.h"
 
 static void add_known(double *total, double part)
 {
@@ -39,33 +39,33 @@ struct summary summary_of(const struct model *model)
 static const char *subject_words(struct arena *arena, const struct model *model, int ranks)
 {
     const char *name = model->name ? model->name : "The job";
-    const char *shape = ranks > 1 ? words_count(arena, (uint64_t)ranks, "rank") : NULL;
+    const char *shape = ranks > 1 ? phrase_count(arena, (uint64_t)ranks, "rank") : NULL;
     if (model->hosts.count > 1)
-        shape = words_join(arena, shape, " on ", words_count(arena, model->hosts.count, "host"));
+        shape = phrase_join(arena, shape, " on ", phrase_count(arena, model->hosts.count, "host"));
     if (model->filtered)
-        shape = words_join(arena, shape, ", ", "part of the job");
+        shape = phrase_join(arena, shape, ", ", "part of the job");
     return shape ? arena_format(arena, "%s (%s)", name, shape) : name;
 }
 
 static const char *time_words(struct arena *arena, const struct model *model)
 {
     const char *verb = model->attached ? "was watched for" : model->running ? "has run" : "ran";
-    return arena_format(arena, "%s %s%s", verb, words_duration(arena, model->duration),
+    return arena_format(arena, "%s %s%s", verb, phrase_duration(arena, model->duration),
                         model->running && !model->attached ? " so far" : "");
 }
 
 static const char *use_words(struct arena *arena, const struct model *model,
                              const struct summary *summary)
 {
-    const char *cpus = words_count(arena, (uint64_t)summary->allowed_cpus, "CPU");
+    const char *cpus = phrase_count(arena, (uint64_t)summary->allowed_cpus, "CPU");
     if (summary->quota > 0)
         cpus = arena_format(arena, "%s, under a quota of %.4g", cpus, summary->quota);
     if (summary->used < 0 || model->sampled_s <= 0)
         return summary->allowed_cpus ? arena_format(arena, " with %s", cpus) : "";
     const char *part = "";
     if (model->from > 0 || model->to < model->duration)
-        part = arena_format(arena, ", from %s to %s,", words_duration(arena, model->from),
-                            words_duration(arena, model->to));
+        part = arena_format(arena, ", from %s to %s,", phrase_duration(arena, model->from),
+                            phrase_duration(arena, model->to));
     return arena_format(arena, " and%s used %.1f of %s", part, summary->used, cpus);
 }
 
@@ -75,7 +75,7 @@ const char *summary_sentence(struct arena *arena, const struct model *model)
     const struct process *first = model->first_process;
     const char *ending = "";
     if (first->ended && first->wait_status > 0)
-        ending = arena_format(arena, " It %s.", words_ending(arena, first->wait_status));
+        ending = arena_format(arena, " It %s.", phrase_ending(arena, first->wait_status));
     return arena_format(arena, "%s %s%s.%s", subject_words(arena, model, summary.ranks),
                         time_words(arena, model), use_words(arena, model, &summary), ending);
 }

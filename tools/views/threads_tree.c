@@ -3,10 +3,10 @@
  * branch  one row: some alike processes, or some alike threads of theirs */
 #include <string.h>
 
+#include "tools/util/phrases.h"
 #include "tools/views/describe.h"
 #include "tools/views/groups.h"
 #include "tools/views/threads.h"
-#include "tools/views/words.h"
 
 #define INDENT_BYTES_MAX 80
 
@@ -92,7 +92,7 @@ static void add_process_branch(struct tree *tree, const struct pending *pending,
     branch.title = process_title(tree->arena, first, pending->processes->count);
     branch.creator = route_name(first->route);
     if (python)
-        branch.creator = words_join(tree->arena, branch.creator, " at ", python);
+        branch.creator = phrase_join(tree->arena, branch.creator, " at ", python);
     *list_add(tree->arena, &tree->branches) = branch;
 }
 

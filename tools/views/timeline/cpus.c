@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/util/phrases.h"
 #include "tools/views/describe.h"
 #include "tools/views/groups.h"
 #include "tools/views/timeline/lanes.h"
-#include "tools/views/words.h"
 
 enum {
     ROWS_PER_HOST_MIN = 2,
@@ -115,8 +115,8 @@ static const char *occupants_words(struct arena *arena, const struct model *mode
     for (size_t at = 0; at < kinds.count && at < NAMED_MAX; at++)
         if (kinds.items[at]->weight >= fmax(kinds.items[0]->weight / 5, 0.02 * model->slice_count))
             words =
-                words_join(arena, words, ", ",
-                           thread_title(arena, kinds.items[at]->items[0], kinds.items[at]->count));
+                phrase_join(arena, words, ", ",
+                            thread_title(arena, kinds.items[at]->items[0], kinds.items[at]->count));
     return words;
 }
 
@@ -134,7 +134,7 @@ static const char *queue_words(struct arena *arena, const struct lane *lane)
     long threads = lroundf((sum.run + sum.wait) / sum.alive * (float)lane->members);
     if (threads <= (long)lane->members)
         return sum.others > sum.wait / 2 ? "queued behind others" : "queued";
-    return arena_format(arena, "%s queued", words_count(arena, (uint64_t)threads, "thread"));
+    return arena_format(arena, "%s queued", phrase_count(arena, (uint64_t)threads, "thread"));
 }
 
 static void name_lane(struct arena *arena, const struct timeline *timeline,
@@ -145,16 +145,16 @@ static void name_lane(struct arena *arena, const struct timeline *timeline,
     if (view->has_siblings && !timeline->brief) {
         int cores = topology_count_cores(&view->host->topology, &lane->cpus);
         const char *shape = cores == 1 ? arena_format(arena, "core %d", first->core)
-                                       : words_count(arena, (uint64_t)cores, "core");
+                                       : phrase_count(arena, (uint64_t)cores, "core");
         lane->label = arena_format(arena, "%s: %s", shape, lane->label);
     }
     if (view->by_node)
         lane->heading =
-            words_join(arena, lane->heading, ", ", arena_format(arena, "node %d", first->node));
+            phrase_join(arena, lane->heading, ", ", arena_format(arena, "node %d", first->node));
     lane->note = lane->kind >= NOT_ALLOWED ? "not allowed" : queue_words(arena, lane);
     const char *occupants = timeline->brief ? NULL : occupants_words(arena, timeline->model, lane);
     if (occupants)
-        lane->note = words_join(arena, lane->note, ": ", occupants);
+        lane->note = phrase_join(arena, lane->note, ": ", occupants);
 }
 
 static void add_host(struct arena *arena, struct timeline *timeline, const struct lane *hosts,
@@ -170,7 +170,7 @@ static void add_host(struct arena *arena, struct timeline *timeline, const struc
     const char *heading = timeline->model->hosts.count > 1 ? view.host->name : NULL;
     if (hosts->members > 1)
         heading = arena_format(arena, "%s, standing for %s", heading,
-                               words_count(arena, hosts->members, "alike host"));
+                               phrase_count(arena, hosts->members, "alike host"));
     list_each (lane, &lanes) {
         lane->heading = heading;
         name_lane(arena, timeline, &view, lane);

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/util/phrases.h"
 #include "tools/views/timeline/lanes.h"
-#include "tools/views/words.h"
 
 enum {
     LABEL_WIDTH_MIN = 10,
@@ -204,7 +204,7 @@ void timeline_print(struct screen *screen, const struct timeline *timeline)
         draw_lane(&canvas, lane);
     }
     if (timeline->lanes_left_out) {
-        const char *rows = words_count(&screen->arena, timeline->lanes_left_out, "less busy row");
+        const char *rows = phrase_count(&screen->arena, timeline->lanes_left_out, "less busy row");
         screen_paragraph(screen, STYLE_DIM, arena_format(&screen->arena, "and %s", rows), 0);
     }
     for (size_t at = 0; at < ARRAY_LENGTH(mark_rows); at++)

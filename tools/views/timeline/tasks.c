@@ -1,10 +1,10 @@
 /* Lanes of threads or of processes. */
 #include <math.h>
 
+#include "tools/util/phrases.h"
 #include "tools/views/describe.h"
 #include "tools/views/groups.h"
 #include "tools/views/timeline/lanes.h"
-#include "tools/views/words.h"
 
 /* A CPU is not worth naming where a thread spent less than this part of an even share on it. */
 #define CPU_SHARE_MIN 0.25F
@@ -122,7 +122,7 @@ static const char *lane_note(struct arena *arena, const struct timeline *timelin
         note = arena_format(arena, "%s, waiting %.0f%%", note,
                             100 * mean.wait / (mean.run + mean.wait));
     if (timeline->model->hosts.count > 1 && lane->members == 1)
-        note = words_join(arena, lane->host->name, ", ", note);
+        note = phrase_join(arena, lane->host->name, ", ", note);
     return note;
 }
 

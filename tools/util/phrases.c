@@ -1,4 +1,4 @@
-#include "tools/views/words.h"
+#include "tools/util/phrases.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +14,7 @@ static char *two_units(struct arena *arena, double small, double ratio, const ch
     return rest > 0 ? arena_format(arena, "%s %.0f %s", large, rest, small_unit) : large;
 }
 
-char *words_duration(struct arena *arena, double seconds)
+char *phrase_duration(struct arena *arena, double seconds)
 {
     if (seconds > 0 && seconds < 0.0095)
         return arena_format(arena, "%.0f ms", ceil(seconds * 1000));
@@ -29,7 +29,7 @@ char *words_duration(struct arena *arena, double seconds)
     return two_units(arena, seconds / 3600, 24, "d", "h");
 }
 
-char *words_size(struct arena *arena, uint64_t bytes)
+char *phrase_size(struct arena *arena, uint64_t bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
     double size = (double)bytes;
@@ -39,7 +39,7 @@ char *words_size(struct arena *arena, uint64_t bytes)
     return arena_format(arena, "%.*f %s", unit && size < 9.95, size, units[unit]);
 }
 
-char *words_count(struct arena *arena, uint64_t count, const char *noun)
+char *phrase_count(struct arena *arena, uint64_t count, const char *noun)
 {
     const char *thousands = "";
     const char *plural = count == 1 ? "" : noun[strlen(noun) - 1] == 's' ? "es" : "s";
@@ -48,7 +48,7 @@ char *words_count(struct arena *arena, uint64_t count, const char *noun)
     return arena_format(arena, "%" PRIu64 "%s %s%s", count, thousands, noun, plural);
 }
 
-char *words_date(struct arena *arena, double wall_seconds)
+char *phrase_date(struct arena *arena, double wall_seconds)
 {
     char date[64] = "";
     time_t time = (time_t)wall_seconds;
@@ -58,7 +58,7 @@ char *words_date(struct arena *arena, double wall_seconds)
     return arena_string(arena, span_of(date));
 }
 
-char *words_ending(struct arena *arena, int wait_status)
+char *phrase_ending(struct arena *arena, int wait_status)
 {
     if (WIFSIGNALED(wait_status))
         return arena_format(arena, "was killed by signal %d (%s)", WTERMSIG(wait_status),
@@ -66,7 +66,7 @@ char *words_ending(struct arena *arena, int wait_status)
     return arena_format(arena, "exited with status %d", WEXITSTATUS(wait_status));
 }
 
-char *words_join(struct arena *arena, const char *list, const char *separator, const char *item)
+char *phrase_join(struct arena *arena, const char *list, const char *separator, const char *item)
 {
     return arena_format(arena, "%s%s%s", list ? list : "", list ? separator : "", item);
 }
