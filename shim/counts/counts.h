@@ -1,21 +1,24 @@
-/* What the other hooks tell the code that sizes thread pools. All leave errno alone, and return at
- * once where no setting or policy concerns counts or roles. */
+/* What the other hooks tell the code that sizes thread pools. All leave errno alone, and cost next
+ * to nothing where no setting or policy concerns counts or roles. None is for a vfork child. */
 #ifndef AFFSHIM_COUNTS_COUNTS_H
 #define AFFSHIM_COUNTS_COUNTS_H
 
 #include "affshim/trace.h"
 #include "shim/base/cpuset.h"
 
-/* Once in an image, when it has joined the job and knows its allowed CPUs. */
+/* Once in an image, when it is in the registry, and before masks_image_start(). */
 void counts_image_start(void);
-/* Around fork(), in the parent. */
-void counts_before_fork(void);
-void counts_after_fork(int child);
-/* In the child, last, when the real fork() has returned: it may wait, and call a runtime. */
+/* Around any call that makes a process and returns at once, in the parent. */
+void counts_before_process(void);
+void counts_after_process(void);
+/* When the real fork() has returned in the child, which is in the registry; before
+ * masks_forked_child(). It may wait for siblings, and call a runtime. */
 void counts_forked_child(void);
-/* Before pthread_create, exec, posix_spawn, system and popen, a change of a variable, and exit. It
- * records the runtimes that were loaded since the last call. Not for a vfork child. */
-void counts_checkpoint(void);
+void counts_before_thread(const struct record_call *call);
+/* Before the environment is changed or handed on: setenv and its kin, exec and system. */
+void counts_before_environment(void);
+/* After dlclose, also where the shim is disabled. */
+void counts_library_unloaded(void);
 
 /* For a hook that reads the caller's own mask. `mask` is what the caller would be told, and
  * `actual` the number of CPUs in the real one. Records the query, and returns true if it narrowed
