@@ -1,0 +1,199 @@
+#include "tools/findings/binding.h"
+
+#include "tools/findings/fix.h"
+#include "tools/findings/pools.h"
+#include "tools/findings/words.h"
+
+/* Strongest first. GNU OpenMP does not read the first. */
+static const char *const pinning_variables[] = {
+    "KMP_AFFINITY",
+    "GOMP_CPU_AFFINITY",
+    "OMP_PROC_BIND",
+    "OMP_PLACES",
+};
+
+static const struct variable *pinning_variable(const struct process *process, size_t index)
+{
+    const struct variable *variable = process_variable(process, pinning_variables[index]);
+    if (!variable || variable_is(variable, "") || variable_is(variable, "false"))
+        return NULL;
+    if (index > 0)
+        return variable;
+    struct span value = span_of(variable->value);
+    bool is_read = process_runtime(process, RUNTIME_LLVM_OPENMP) ||
+                   process_runtime(process, RUNTIME_INTEL_OPENMP);
+    bool is_off = span_matches(value, span_of("*none*")) || variable_is(variable, "disabled");
+    return is_read && !is_off ? variable : NULL;
+}
+
+const struct variable *binding_variable(const struct process *process)
+{
+    for (size_t index = 0; index < ARRAY_LENGTH(pinning_variables); index++)
+        if (pinning_variable(process, index))
+            return pinning_variable(process, index);
+    return NULL;
+}
+
+/* The OpenMP runtime that a variable made pin this, or NULL. Libraries that probe the machine put
+ * back the mask that they found, and so may be the last to have set it. */
+static const struct library *pinning_runtime(const struct process *process,
+                                             const struct binding *binding)
+{
+    const struct library *setter = binding->origin->library;
+    if (binding->source == BOUND_BY_POLICY || !binding_variable(process))
+        return NULL;
+    if (library_class(setter) == CLASS_OPENMP)
+        return setter;
+    return !setter || library_class(setter) == CLASS_BLAS ? process_library(process, CLASS_OPENMP)
+                                                          : NULL;
+}
+
+const struct cpuset *process_room(const struct survey *survey, const struct process *process)
+{
+    /* Attaching comes too late to see the launch mask; only a launcher vouches for it. */
+    if (survey->model->attached && (process->rank < 0 || binding_variable(process)))
+        return &survey->reach;
+    return process->allowed ? process->allowed : &survey->host->allowed;
+}
+
+bool binding_is_pin(const struct survey *survey, const struct process *process,
+                    const struct binding *binding)
+{
+    const struct cpuset *room = process_room(survey, process);
+    return binding && binding->cpus != room && !cpuset_within(room, binding->cpus);
+}
+
+const void *binding_cause(const struct process *process, const struct binding *binding)
+{
+    static const char by_source[BOUND_OBSERVED + 1];
+    const struct library *runtime = pinning_runtime(process, binding);
+    const struct library *setter = runtime ? runtime : binding->origin->library;
+    return setter ? (const void *)setter : &by_source[binding->source];
+}
+
+/* The mask that the process's creator had as it made it, if that is the same one. */
+static const struct binding *parent_binding(const struct model *model,
+                                            const struct process *process,
+                                            const struct binding *binding)
+{
+    const struct process *parent = process->parent;
+    if (!parent || parent->threads.count == 0)
+        return NULL;
+    const struct thread *creator = parent->threads.items[0];
+    const struct binding *earlier = creator->binding;
+    if (process->start >= model->from && process->start < model->to &&
+        (!earlier || earlier->cpus != binding->cpus)) {
+        int slice = (int)((process->start - model->from) / model->slice_s);
+        earlier = thread_activity(model, creator, slice < model->slice_count ? slice : 0).binding;
+    }
+    bool is_same = earlier && earlier->cpus == binding->cpus && earlier->source == BOUND_BY_CALL &&
+                   binding_cause(parent, earlier) == binding_cause(process, binding);
+    return is_same ? earlier : NULL;
+}
+
+static const char *how_it_spread(struct survey *survey, const struct process *process,
+                                 const struct binding *binding)
+{
+    const char *who = process->role == ROLE_WORKER ? "each worker" : "the process";
+    return say(survey, "; %s %s%s %s", who, process->has_execed ? "started" : "forked",
+               words_at(survey, process->origin),
+               binding->setter == process ? "was pinned there again" : "inherited that mask");
+}
+
+static void blame_call(struct survey *survey, struct finding *finding, const struct thread *thread,
+                       const struct binding *binding)
+{
+    const struct process *process = thread->process;
+    const struct binding *root = binding;
+    const struct process *pinned = process;
+    for (const struct binding *earlier; (earlier = parent_binding(survey->model, pinned, root));) {
+        root = earlier;
+        pinned = pinned->parent;
+    }
+    const struct library *runtime = pinning_runtime(pinned, root);
+    const struct variable *variable = runtime ? binding_variable(pinned) : NULL;
+    struct origin origin = {runtime ? runtime : root->origin->library, root->origin->python};
+    bool is_main =
+        pinned != process || thread->is_main || pinned->threads.items[0]->binding == root;
+    const char *whom = !is_main                      ? "threads"
+                       : pinned->role == ROLE_WORKER ? "each worker"
+                                                     : "the main thread";
+    finding_blame_origin(finding, &origin);
+    finding_blame_variable(finding, variable);
+    finding->cause.text =
+        say(survey, "%s pinned %s to %s%s%s%s%s", words_caller(&origin), whom,
+            words_cpus(survey, root->cpus), words_at(survey, &origin), variable ? ", because " : "",
+            variable ? words_variable(survey, variable) : "",
+            pinned != process             ? how_it_spread(survey, process, binding)
+            : is_main && !thread->is_main ? "; the threads that it started inherited that mask"
+                                          : "");
+}
+
+static void blame_unseen(struct survey *survey, struct finding *finding,
+                         const struct process *process, const struct binding *binding)
+{
+    const struct library *runtime = pinning_runtime(process, binding);
+    const char *cpus = words_cpus(survey, binding->cpus);
+    if (runtime) {
+        const struct variable *variable = binding_variable(process);
+        finding->cause.library = runtime->name;
+        finding_blame_variable(finding, variable);
+        finding->cause.text = say(
+            survey, "likely %s, which is loaded and pins threads under %s; the call was not seen",
+            runtime->name, words_variable(survey, variable));
+    } else if (survey->model->attached || process->observed) {
+        finding->cause.text = say(survey,
+                                  "taskset, a launcher or the program narrowed the mask to %s; "
+                                  "without the shim, the trace cannot show which",
+                                  cpus);
+    } else {
+        finding->cause.text = say(survey,
+                                  "no recorded call narrowed the mask to %s, so it was done from "
+                                  "outside, as with taskset -p",
+                                  cpus);
+    }
+}
+
+void binding_blame(struct survey *survey, struct finding *finding, const struct thread *thread,
+                   const struct binding *binding)
+{
+    if (binding->source == BOUND_BY_CALL)
+        blame_call(survey, finding, thread, binding);
+    else if (binding->source == BOUND_BY_POLICY)
+        finding->cause.text = say(survey, "an AFFSHIM_ policy or rule put the threads on %s",
+                                  words_cpus(survey, binding->cpus));
+    else
+        blame_unseen(survey, finding, thread->process, binding);
+}
+
+void binding_fix_variables(struct survey *survey, struct finding *finding,
+                           const struct process *process)
+{
+    for (size_t index = 0; index < ARRAY_LENGTH(pinning_variables); index++)
+        if (pinning_variable(process, index))
+            fix_variable(survey, finding, process, pinning_variables[index], NULL);
+}
+
+void binding_fix(struct survey *survey, struct finding *finding, const struct thread *thread,
+                 const struct binding *binding, const char *policy)
+{
+    const struct process *process = thread->process;
+    if (binding->source == BOUND_BY_POLICY) {
+        fix_by_hand(survey, finding,
+                    "give them more CPUs in AFFSHIM_RULES or AFFSHIM_CPUS, or choose another "
+                    "AFFSHIM_POLICY");
+        return;
+    }
+    if (pinning_runtime(process, binding))
+        binding_fix_variables(survey, finding, process);
+    else if (binding->source == BOUND_BY_CALL)
+        fix_by_hand(survey, finding,
+                    say(survey, "remove the pin that %s sets%s", words_caller(binding->origin),
+                        words_at(survey, binding->origin)));
+    else
+        fix_by_hand(survey, finding,
+                    say(survey, "widen the mask of the running job with `taskset -a -cp %s %d`",
+                        arena_cpu_list(&survey->arena, process_room(survey, process)),
+                        process->pid));
+    fix_by_shim(survey, finding, "AFFSHIM_POLICY", policy);
+}

@@ -1,0 +1,29 @@
+/* Composing a fix: its text, and the settings that carry it out. */
+#ifndef AFFSHIM_FINDINGS_FIX_H
+#define AFFSHIM_FINDINGS_FIX_H
+
+#include "tools/findings/survey.h"
+
+/* In any letter case. The variable may be NULL. */
+bool variable_is(const struct variable *variable, const char *keyword);
+
+/* Adds a setting, and nothing to the text. A NULL value unsets. */
+void fix_setting(struct survey *survey, struct finding *finding, const char *name,
+                 const char *value);
+/* Advises this value, or unsetting for NULL. Where the job itself sets the variable, so that an
+ * export would be lost, the advice is to edit that place, and it returns false. */
+bool fix_variable(struct survey *survey, struct finding *finding, const struct process *process,
+                  const char *name, const char *value);
+/* Advises a change that no variable makes. */
+void fix_by_hand(struct survey *survey, struct finding *finding, const char *advice);
+/* Advises a setting of the shim's, as the other way where there is advice already. It joins the
+ * settings only where the advice so far does not do the job by `export` alone. */
+void fix_by_shim(struct survey *survey, struct finding *finding, const char *name,
+                 const char *value);
+/* Appends to the text. */
+void fix_remark(struct survey *survey, struct finding *finding, const char *remark);
+
+/* Whether the program that set this leaves a value that the user exported alone. */
+bool variable_is_a_default(const struct variable *variable);
+
+#endif

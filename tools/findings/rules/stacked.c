@@ -1,0 +1,68 @@
+/* Busy threads queue on the same CPUs while allowed CPUs idle. */
+#include "tools/findings/binding.h"
+#include "tools/findings/pools.h"
+#include "tools/findings/words.h"
+
+static bool is_stacked(const struct survey *survey, const struct crowd *crowd)
+{
+    const struct process *process = crowd->lead->thread->process;
+    if (crowd->explained || crowd->queue < QUEUE_MIN * crowd->cpu_count ||
+        !binding_is_pin(survey, process, crowd->lead->binding))
+        return false;
+    /* Nested pools would queue on any number of CPUs, and this mask may be the launch mask. */
+    return !survey->model->attached || binding_variable(process) || !crowd_is_nested(crowd);
+}
+
+/* The load of the room's other CPUs that the job leaves unused, whoever else is on them. */
+static double unused_load(const struct survey *survey, const struct step *step,
+                          const struct cpuset *room, const struct cpuset *mask)
+{
+    double unused = 0;
+    for (int cpu = 0; cpu < survey->cpu_limit; cpu++)
+        if (cpuset_has(room, cpu) && !cpuset_has(mask, cpu) && step->cpu_run[cpu] < IDLE_MIN)
+            unused += 1 - step->cpu_run[cpu];
+    return unused;
+}
+
+static void report(struct survey *survey, const struct tally *tally)
+{
+    bool had_idle = tally->idle_s >= 0.5 * IDLE_MIN * tally->seconds;
+    struct finding *finding =
+        finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
+    const struct binding *binding = tally->lead.binding;
+    bool is_one_mask = cpuset_equals(&tally->cpus, binding->cpus);
+    finding->summary =
+        say(survey, "%s shared %s while %s", words_busy(survey, tally),
+            is_one_mask ? words_cpus(survey, &tally->cpus)
+                        : words_count(survey, cpuset_count(&tally->cpus), "CPU"),
+            had_idle ? words_idle(survey, tally) : "other processes used the job's other CPUs");
+    finding->evidence = words_waited(survey, tally);
+    finding->speedup = tally_speedup(survey, tally);
+    binding_blame(survey, finding, tally->lead.thread, binding);
+    binding_fix(survey, finding, tally->lead.thread, binding, "spread");
+}
+
+void find_stacked(struct survey *survey)
+{
+    struct tallies tallies = {0};
+    list_each (step, &survey->steps) {
+        list_each (crowd, &step->crowds) {
+            if (!is_stacked(survey, crowd))
+                continue;
+            const struct process *process = crowd->lead->thread->process;
+            const struct cpuset *room = process_room(survey, process);
+            double idle = step_idle(survey, step, room, crowd->cpus);
+            if (idle < IDLE_MIN && unused_load(survey, step, room, crowd->cpus) == 0)
+                continue;
+            struct tally *tally =
+                tally_for(survey, &tallies, binding_cause(process, crowd->lead->binding));
+            tally_crowd(survey, tally, step, crowd);
+            if (idle >= IDLE_MIN / 2)
+                tally_gain(tally, step, crowd->run, crowd_gain(step, crowd, idle), idle);
+            crowd->explained = step->explained = true;
+        }
+    }
+    list_each (tally, &tallies)
+        if (tally_lasts(*tally) && (*tally)->lead.binding)
+            report(survey, *tally);
+}
