@@ -15,14 +15,20 @@ const struct runtime_info *runtime_info(unsigned runtime)
     return &runtimes[runtime < RUNTIME_COUNT ? runtime : RUNTIME_NONE];
 }
 
-enum runtime runtime_from_path(const char *path)
+bool file_matches_any(const char *path, const char *globs)
 {
     struct span file = span_of(path_base(path));
-    for (unsigned runtime = 1; runtime < RUNTIME_COUNT; runtime++) {
-        struct span globs = span_of(runtimes[runtime].file_globs);
-        while (globs.length)
-            if (span_matches(file, span_take(&globs, ' ')))
-                return runtime;
-    }
+    for (struct span rest = span_of(globs); rest.length;)
+        if (span_matches(file, span_take(&rest, ' ')))
+            return true;
+    return false;
+}
+
+enum runtime runtime_from_path(const char *path)
+{
+    const char *file = path_base(path);
+    for (unsigned runtime = 1; runtime < RUNTIME_COUNT; runtime++)
+        if (file_matches_any(file, runtimes[runtime].file_globs))
+            return runtime;
     return RUNTIME_NONE;
 }

@@ -41,9 +41,9 @@ struct rule_piece {
 struct rule {
     struct rule_piece whole;
     struct rule_piece matches[MATCH_COUNT]; /* empty where the rule does not ask */
-    struct rule_piece argument;
     enum rule_action action;
     int threads;
+    int first_pin; /* in the rules' `pins` */
     struct cpuset cpus;
 };
 
@@ -52,6 +52,8 @@ struct rules {
     uint64_t matched; /* a bit for each rule */
     uint32_t turns[RULES_MAX];
     struct rule list[RULES_MAX];
+    int pin_count;
+    uint16_t pins[CPUSET_MAX]; /* the CPUs of each `pin=`, in the written order */
     char text[RULES_TEXT_MAX];
 };
 
@@ -63,9 +65,16 @@ struct rule_subject {
     int pid;             /* for the role */
 };
 
+static inline struct span rule_span(const struct rules *rules, struct rule_piece piece)
+{
+    return (struct span){rules->text + piece.offset, piece.length};
+}
+
 /* Takes the setting: rules, or "@FILE". On a mistake it keeps no rule, and puts one line with the
  * position and what was expected in `problem`. */
 bool rules_parse(struct rules *rules, const char *setting, struct text *problem);
+/* Whether any rule, `keep` apart, acts on the topic; `rules` may be NULL. */
+bool rules_have(const struct rules *rules, enum rule_topic topic);
 /* The rule that wins, or NULL; `rules` may be NULL. It notes that the rule has matched. */
 const struct rule *rules_match(struct rules *rules, enum rule_topic topic,
                                const struct rule_subject *subject);

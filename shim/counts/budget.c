@@ -1,0 +1,54 @@
+#include "shim/counts/budget.h"
+
+#include "shim/base/cgroup.h"
+#include "shim/base/topology.h"
+#include "shim/hooks/hook.h"
+#include "shim/job/registry.h"
+#include "shim/rules/family.h"
+
+static int most(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static int ranks_seen_on_same_cpus(void)
+{
+    struct cpuset ranks = {0};
+    registry_each (process)
+        if (process->allowed == job.allowed && !(process->flags & PROCESS_EXITED))
+            cpuset_add(&ranks, process->local_rank);
+    return cpuset_count(&ranks);
+}
+
+/* Later ranks may not have started, so suppose that the launcher dealt its CPUs out evenly. */
+static int ranks_sharing(int cpus, int ranks)
+{
+    const struct member *self = family_find(hook_pid());
+    int dealt = most(self ? self->launcher_cpus : 0, cpus);
+    return most((ranks * cpus + dealt - 1) / dealt, ranks_seen_on_same_cpus());
+}
+
+static int budget_measure(void)
+{
+    int ranks = most(job.rank.local_ranks, 1);
+    if (job.options.budget)
+        return job.options.budget / ranks;
+    struct cpuset allowed;
+    job_mask(job.allowed, &allowed);
+    int cores = sysfs_count_cores(&allowed);
+    if (ranks > 1 && cores > 1)
+        cores /= ranks_sharing(cpuset_count(&allowed), ranks);
+    int quota = cgroup_quota_cpus(0);
+    return quota && quota / ranks < cores ? quota / ranks : cores;
+}
+
+int budget_of_rank(void)
+{
+    static uint32_t measured_for;
+    static int budget;
+    if (!budget || measured_for != job.allowed) {
+        budget = most(budget_measure(), 1);
+        measured_for = job.allowed;
+    }
+    return budget;
+}

@@ -1,0 +1,79 @@
+#include "shim/counts/counts.h"
+
+#include "shim/counts/inherited.h"
+#include "shim/counts/kin.h"
+#include "shim/counts/library.h"
+#include "shim/counts/limit.h"
+#include "shim/counts/loan.h"
+#include "shim/counts/numba.h"
+#include "shim/counts/objects.h"
+#include "shim/counts/variables.h"
+#include "shim/hooks/hook.h"
+
+#include <errno.h>
+
+static bool rules_ask_role(void)
+{
+    const struct rules *rules = rules_in_force();
+    for (int at = 0; rules && at < rules->count; at++)
+        if (rules->list[at].matches[MATCH_ROLE].length)
+            return true;
+    return false;
+}
+
+static bool kin_matter(void)
+{
+    return limits_apply() || rules_ask_role();
+}
+
+void counts_image_start(void)
+{
+    if (!kin_matter())
+        return;
+    kin_join_image();
+    if (rules_ask_role())
+        kin_role(true);
+    variables_raise_for_python();
+}
+
+void counts_before_process(void)
+{
+    loan_end_own();
+    if (kin_matter())
+        kin_spawn_begins();
+}
+
+void counts_after_process(void)
+{
+    if (kin_matter())
+        kin_spawn_ends();
+}
+
+void counts_forked_child(void)
+{
+    objects_note_fork();
+    loan_end();
+    if (!kin_matter())
+        return;
+    int saved_errno = errno;
+    kin_join_fork();
+    if (rules_ask_role())
+        kin_role(true);
+    inherited_pools_lower();
+    numba_forked_child();
+    errno = saved_errno;
+}
+
+void counts_before_thread(const struct record_call *call)
+{
+    loan_end_own();
+    if (library_runtime(call->origin.library) == RUNTIME_NUMBA_POOL)
+        numba_limit(call->origin.library);
+    if (limits_apply())
+        limit_announce();
+}
+
+void counts_before_environment(void)
+{
+    loan_end();
+}

@@ -1,0 +1,159 @@
+/* Counting the kin that share a budget. */
+#include "shim/counts/kin.h"
+
+#include "shim/base/sys.h"
+#include "shim/hooks/hook.h"
+#include "shim/job/registry.h"
+#include "shim/rules/family.h"
+
+#include <string.h>
+
+#define MILLISECONDS(count) ((count)*1000000ULL)
+/* A parent that has made no process for this long has finished its pool. */
+#define LULL MILLISECONDS(10)
+#define PATIENCE MILLISECONDS(500)
+/* Kin that have just started, or just sized a pool, are about to be busy. */
+#define NEWBORN MILLISECONDS(100)
+#define JUST_SIZED MILLISECONDS(1000)
+/* One library's questions must all get the same answer. */
+#define ANSWER_LASTS MILLISECONDS(500)
+#define WATCH_MAX 64
+
+static uint64_t now(void)
+{
+    return sys_clock_ns(CLOCK_MONOTONIC);
+}
+
+static void nap(uint64_t nanoseconds)
+{
+    sys_call(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)nanoseconds});
+}
+
+static uint64_t cpu_time_of(int pid)
+{
+    struct timespec time = {0};
+    /* The kernel's number for a process's CPU clock. */
+    sys_call(SYS_clock_gettime, (clockid_t)(~(unsigned)pid << 3 | 2), &time);
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+static bool is_running(int pid)
+{
+    char path[32];
+    char status[64];
+    struct text name = text_over(path, sizeof path);
+    text_format(&name, "/proc/%d/stat", pid);
+    sys_read_file(path, status, sizeof status);
+    const char *end_of_name = strrchr(status, ')');
+    return end_of_name && end_of_name[1] && (end_of_name[2] == 'R' || end_of_name[2] == 'D');
+}
+
+static bool sibling_is_starting(const struct member *member)
+{
+    uint64_t boot_time = sys_clock_ns(CLOCK_BOOTTIME);
+    registry_each (process) {
+        if (process->parent_pid != member->parent_pid || process->known_ns + PATIENCE < boot_time)
+            continue;
+        bool has_joined = process->flags & PROCESS_HOOKED && family_find(process->pid);
+        if (!has_joined && is_running(process->pid))
+            return true;
+    }
+    return false;
+}
+
+/* On a crowded machine a lull in wall time may only mean that the parent has had no CPU. */
+static bool more_kin_may_come(const struct member *member)
+{
+    const struct member *parent = family_parent(member);
+    if (!member->likeness || !parent || now() > member->born_ns + PATIENCE)
+        return false;
+    return __atomic_load_n(&parent->forks_under_way, __ATOMIC_ACQUIRE) > 0 ||
+           now() < parent->spawn_ns + LULL ||
+           (cpu_time_of(parent->pid) < parent->spawn_cpu_ns + LULL && is_running(parent->pid)) ||
+           sibling_is_starting(member);
+}
+
+static bool has_kin(const struct member *member, int enough)
+{
+    family_each_kin (kin, member)
+        if (--enough <= 0)
+            return true;
+    return false;
+}
+
+static void wait_for_kin(const struct member *member, int enough)
+{
+    while (more_kin_may_come(member) && !has_kin(member, enough))
+        nap(MILLISECONDS(1));
+}
+
+enum role kin_role(bool may_wait)
+{
+    const struct member *member = may_wait ? family_find(hook_pid()) : NULL;
+    for (; member && role_of(hook_pid()) == ROLE_MAIN; member = family_parent(member))
+        wait_for_kin(member, 1);
+    return role_of(hook_pid());
+}
+
+/* A process whose main thread sleeps may still be working on others, which only its clock shows. */
+static int count_working(const int *pids, int count)
+{
+    uint64_t before[WATCH_MAX];
+    for (int at = 0; at < count; at++)
+        before[at] = cpu_time_of(pids[at]);
+    nap(LULL);
+    int working = 0;
+    for (int at = 0; at < count; at++)
+        working += cpu_time_of(pids[at]) > before[at] + LULL / 8;
+    return working;
+}
+
+static int count_busy_kin(const struct member *member, int enough, bool may_wait)
+{
+    int asleep[WATCH_MAX];
+    int asleep_count = 0;
+    int busy = 0;
+    uint64_t time = now();
+    family_each_kin (kin, member) {
+        if (time < kin->born_ns + NEWBORN || time < kin->sized_ns + JUST_SIZED ||
+            is_running(kin->pid))
+            busy++;
+        else if (asleep_count < WATCH_MAX)
+            asleep[asleep_count++] = kin->pid;
+        if (busy >= enough)
+            return busy;
+    }
+    return busy + (may_wait && asleep_count ? count_working(asleep, asleep_count) : 0);
+}
+
+static int count_parts(int enough, bool may_wait)
+{
+    int parts = 1;
+    struct member *member = family_find(hook_pid());
+    for (; member && parts < enough; member = family_parent(member)) {
+        /* With more than half as many kin as threads, each has one. */
+        int enough_kin = enough / parts / 2;
+        if (may_wait) {
+            member->sized_ns = now();
+            wait_for_kin(member, enough_kin);
+        }
+        parts *= 1 + count_busy_kin(member, enough_kin, may_wait);
+    }
+    return parts;
+}
+
+int kin_sharing(int enough, bool may_wait)
+{
+    static struct {
+        const struct member *member;
+        int parts;
+        uint64_t until;
+    } answer;
+    const struct member *member = family_find(hook_pid());
+    if (answer.member == member && now() < answer.until)
+        return answer.parts;
+    int parts = count_parts(enough, may_wait);
+    if (may_wait)
+        answer = (__typeof__(answer)){member, parts, now() + ANSWER_LASTS};
+    return parts;
+}

@@ -1,0 +1,48 @@
+#include "shim/counts/setters.h"
+
+#include "shim/counts/library.h"
+#include "shim/counts/limit.h"
+#include "shim/counts/loan.h"
+#include "shim/counts/numba.h"
+#include "shim/hooks/hook.h"
+#include "shim/origin/origin.h"
+
+static _Thread_local bool has_started_pytorch;
+static _Thread_local bool has_chosen;
+
+bool setter_was_called(void)
+{
+    return has_chosen;
+}
+
+/* PyTorch's first call on a thread, and Numba's only one, pass on their default. */
+static void note_choice(enum runtime caller)
+{
+    if (caller == RUNTIME_PYTORCH && !has_started_pytorch)
+        has_started_pytorch = true;
+    else if (caller != RUNTIME_NUMBA_POOL)
+        has_chosen = true;
+}
+
+int setter_count(const struct setter *setter, const struct resolution *found, int requested)
+{
+    if (!hook_enter())
+        return requested;
+    loan_end_own();
+    struct record_call call = hook_call(setter->route, found->caller);
+    uint32_t pool = origin_library(found->function);
+    enum runtime caller = library_runtime(call.origin.library);
+    if (library_class(pool) == CLASS_OPENMP)
+        note_choice(caller);
+    if (caller == RUNTIME_NUMBA_POOL)
+        numba_limit(call.origin.library);
+    /* To MKL, 0 means "as for the other threads". */
+    bool may_rewrite =
+        requested > 0 && (job.options.threads || job.options.worker_threads || job.options.rules);
+    struct limit limit =
+        may_rewrite ? limit_for(call.origin.library, pool) : (struct limit){LIMIT_NONE};
+    bool rewrites =
+        limit.kind == LIMIT_EXACT || (limit.kind == LIMIT_CAP && requested > limit.threads);
+    return limit_record_threads(&limit, call, pool, requested,
+                                rewrites ? limit.threads : requested);
+}

@@ -1,0 +1,71 @@
+#include "shim/rules/rules.h"
+
+#include <string.h>
+
+static bool acts_on(const struct rule *rule, enum rule_topic topic)
+{
+    return rule->action != ACTION_KEEP &&
+           (rule->action == ACTION_THREADS) == (topic == TOPIC_COUNT);
+}
+
+bool rules_have(const struct rules *rules, enum rule_topic topic)
+{
+    for (int at = 0; rules && at < rules->count; at++)
+        if (acts_on(&rules->list[at], topic))
+            return true;
+    return false;
+}
+
+static bool text_matches(const char *text, struct span glob)
+{
+    return !glob.length || (text && span_matches(span_of(text), glob));
+}
+
+static bool file_matches(const char *path, struct span glob)
+{
+    bool wants_path = memchr(glob.start, '/', glob.length);
+    return text_matches(path && !wants_path ? path_base(path) : path, glob);
+}
+
+static bool role_matches(int pid, struct span role)
+{
+    return !role.length || span_equals_any_case(role, "worker") == (role_of(pid) == ROLE_WORKER);
+}
+
+static bool rule_matches(const struct rules *rules, const struct rule *rule,
+                         const struct rule_subject *subject)
+{
+    return file_matches(subject->library, rule_span(rules, rule->matches[MATCH_LIBRARY])) &&
+           file_matches(subject->process, rule_span(rules, rule->matches[MATCH_PROCESS])) &&
+           text_matches(subject->name, rule_span(rules, rule->matches[MATCH_NAME])) &&
+           role_matches(subject->pid, rule_span(rules, rule->matches[MATCH_ROLE]));
+}
+
+const struct rule *rules_match(struct rules *rules, enum rule_topic topic,
+                               const struct rule_subject *subject)
+{
+    for (int at = 0; rules && at < rules->count; at++) {
+        const struct rule *rule = &rules->list[at];
+        if ((rule->action == ACTION_KEEP || acts_on(rule, topic)) &&
+            rule_matches(rules, rule, subject)) {
+            __atomic_fetch_or(&rules->matched, 1ULL << at, __ATOMIC_RELAXED);
+            return rule;
+        }
+    }
+    return NULL;
+}
+
+int rule_next_cpu(struct rules *rules, const struct rule *rule)
+{
+    uint32_t turn = __atomic_fetch_add(&rules->turns[rule - rules->list], 1, __ATOMIC_RELAXED);
+    return rules->pins[rule->first_pin + (int)(turn % (uint32_t)cpuset_count(&rule->cpus))];
+}
+
+void rule_describe(struct text *text, const struct rules *rules, const struct rule *rule)
+{
+    struct span whole = rule_span(rules, rule->whole);
+    text_format(text, "rule %d (", (int)(rule - rules->list) + 1);
+    for (size_t at = 0; at < whole.length; at++)
+        text_format(text, "%c", (unsigned char)whole.start[at] < ' ' ? '?' : whole.start[at]);
+    text_add(text, ")");
+}
