@@ -19,5 +19,7 @@ help: ## List these targets
 
 include scripts/make/flags.mk
 include scripts/make/build.mk
+include scripts/make/demo.mk
 include scripts/make/test.mk
+include scripts/make/install.mk
 include $(wildcard tests/*/*.mk)

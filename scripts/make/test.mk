@@ -38,7 +38,7 @@ test-setup:
 	@$(MAKE) $(JOBS) test-programs
 
 real-setup: test-setup
-	@scripts/packages real guest
+	@scripts/packages real cross guest
 	@scripts/envs real
 
 test: test-setup ## Run the quick suite

@@ -16,7 +16,7 @@ in_cluster() {
     # Slurm resolves names only where there is an IPv4 address other than 127.0.0.1.
     ip address add 127.0.0.2/8 dev lo
     hostname head
-    printf '127.0.0.1 %s\n' localhost head node1 node2 >"$SCRATCH/hosts"
+    printf '127.0.0.1 %s\n' localhost head >"$SCRATCH/hosts"
     mount --bind "$SCRATCH/hosts" /etc/hosts
     mount -t tmpfs tmpfs /dev/shm
 }
@@ -60,4 +60,49 @@ CONFIGURATION
 
 slurm_is_idle() {
     [[ $(timeout 1 sinfo --noheader --format %t) == idle ]]
+}
+
+# host_start NAME NUMBER: a host with its own name, PIDs, shared memory and address. Like the
+# nodes of a cluster it shares the file system, and `on_host NAME COMMAND` stands in for ssh.
+host_start() {
+    local pid
+    if ! ip link show switch >/dev/null 2>&1; then
+        ip link add switch type bridge
+        ip address add 192.0.2.254/24 dev switch
+        ip link set switch up
+        printf '%s\n' '127.0.0.1 localhost' '192.0.2.254 head' >"$SCRATCH/hosts"
+    fi
+    echo "192.0.2.$2 $1" >>"$SCRATCH/hosts"
+    unshare --net --mount --uts --ipc --pid --fork --kill-child --mount-proc bash -c \
+        'hostname "$0" && mount -t tmpfs tmpfs /dev/shm && mount -t sysfs sysfs /sys && sleep infinity; exit' "$1" &
+    disown
+    pid=$(wait_for pgrep -P $! && pgrep -P $!)
+    wait_for pgrep -x -P "$pid" sleep
+    echo "$pid" >"$SCRATCH/$1.pid"
+    ip link add "$1" master switch up type veth peer name eth0 netns "$pid"
+    on_host "$1" "ip link set lo up && ip address add 192.0.2.$2/24 dev eth0 && ip link set eth0 up"
+}
+
+# hybrid_build openmpi|mpich: prints the path of tests/programs/mpi/hybrid.c, built for that MPI.
+hybrid_build() {
+    local program=$SCRATCH/$1/hybrid
+    mkdir -p "$SCRATCH/$1"
+    [[ -x $program ]] || "mpicc.$1" -O1 -fopenmp -o "$program" "$ROOT/tests/programs/mpi/hybrid.c"
+    echo "$program"
+}
+
+# is_one_job RANKS [DIRECTORY]: one trace is there, with those ranks. Leaves it in report.json.
+is_one_job() {
+    is "$(find "${2:-.}" -maxdepth 1 -name 'affshim-*' | wc -l)" 1
+    afftrace report --json "${2:-.}" >report.json
+    json_is report.json '[.threads[].rank | values] | unique' "$1"
+    json_is report.json '[.complete, .lost_events]' '[true,0]'
+}
+
+has_two_ranks() {
+    events | json_is - '[.[].rank | values] | unique' '[0,1]'
+}
+
+no_monitor_runs() {
+    ! pgrep -x afftrace
 }

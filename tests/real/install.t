@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# Each way to install, with the source gone: the demo's fault is found and fixed.
+source "$(dirname "$0")/../lib/tap.sh"
+needs two_cpus git python3 env:glibc-2.17
+
+checkout=$SCRATCH/checkout
+dist=$SCRATCH/dist
+arch=$(uname -m)
+old=$ENVS/glibc-2.17
+release=affshim-$(<"$ROOT/VERSION")
+
+pip_install() {
+    python3 -m venv --without-pip "$SCRATCH/$1"
+    "$SCRATCH/pip/bin/pip" --python "$SCRATCH/$1/bin/python" install --no-index --no-cache-dir "$2"
+}
+
+installs_every_way() {
+    mkdir "$checkout"
+    tar -C "$ROOT" --exclude ./.git --exclude ./build --exclude ./dist -c . | tar -C "$checkout" -x
+    git -C "$checkout" init -q
+    git -C "$checkout" add .
+    git -C "$checkout" -c user.name=test -c user.email=test@localhost commit -qm source
+    make -s -j2 -C "$checkout" install build/demo/workers PREFIX="$SCRATCH/prefix"
+    make -s -j2 -C "$checkout" dist DIST="$dist"
+    cp "$checkout"/{build/demo/workers,demo/run} "$SCRATCH"
+
+    mkdir "$SCRATCH/my tools"
+    tar -C "$SCRATCH/my tools" --strip-components 1 -xf "$dist/$release-linux-$arch.tar.gz"
+    python3 -m venv "$SCRATCH/pip"
+    pip_install wheel "$dist/$release"-py3-none-manylinux*"_$arch.whl"
+    pip_install sdist "$dist/$release.tar.gz"
+    pip_install git "git+file://$checkout"
+    rm -rf "$checkout"
+}
+check 'make install, make dist and pip install succeed' installs_every_way
+
+# is_found_and_fixed AFFTRACE TRACES: of the demo's two traces, the first has the fault.
+is_found_and_fixed() {
+    local job
+    for job in "$2"/affshim-*; do
+        "$1" report --json "$job" | jq --argjson moves "$("$1" events --json "$job" | grep -c '"placement"')" \
+            '{ moved: ($moves > 0), complete, stacked: any(.findings[]; .id == "stacked" and
+                .severity == "problem" and .cause.variable == "OMP_PROC_BIND") }'
+    done | jq -s 'sort_by(.moved)' | json_is - . \
+        '[{"moved":false,"complete":true,"stacked":true},{"moved":true,"complete":true,"stacked":false}]'
+}
+
+# passes_the_demo PREFIX [COMMAND_PREFIX]
+passes_the_demo() {
+    "${@:2}" env PATH="$SCRATCH/$1/bin:/usr/bin:/bin" "$SCRATCH/run" "$SCRATCH/workers" traces
+    is_found_and_fixed "$SCRATCH/$1/bin/afftrace" traces
+}
+check 'the demo, from make install' passes_the_demo prefix
+check 'the demo, from the tarball, without root, in a path with a space' passes_the_demo 'my tools' as_user
+check 'the demo, from the wheel' passes_the_demo wheel
+check 'the demo, from pip install git+file' passes_the_demo git
+
+# records_after_env PREFIX
+records_after_env() {
+    PATH="$SCRATCH/$1/bin:/usr/bin:/bin" bash -c 'eval "$(afftrace env)"; taskset -c "$CPU0" true'
+    events | json_is - 'map(select(.kind == "set_affinity") | .applied)' "[\"$CPU0\"]"
+}
+check "'afftrace env' preloads it from the source archive" records_after_env sdist
+check "'afftrace env' preloads it from a path with a space" records_after_env 'my tools'
+
+pip_removes_it() {
+    "$SCRATCH/pip/bin/pip" --python "$SCRATCH/wheel/bin/python" uninstall --yes affshim
+    is "$(find "$SCRATCH/wheel" -type f -iname '*aff*')" ''
+}
+check 'pip uninstall leaves nothing' pip_removes_it
+
+needs_only_old_glibc() {
+    needs readelf
+    readelf --wide --dynamic --version-info "$SCRATCH/my tools"/{bin/afftrace,lib/libaffshim.so} >elf
+    is "$({ echo 2.17 && grep -oP 'Name: GLIBC_\K\S+' elf; } | sort -V | tail -n 1)" 2.17
+    grep NEEDED elf | grep -vE '\[(lib(c|m|dl|pthread)\.so|ld-linux)' >others || true
+    is "$(<others)" ''
+}
+check 'the tarball needs glibc 2.17 and nothing else' needs_only_old_glibc
+
+# The root holds that glibc and libgomp, and no libnuma.
+runs_on_old_glibc() {
+    local compiler
+    needs namespaces
+    mkdir -p root/{proc,sys,dev,tmp,lib64}
+    cp -a "$old/$arch-conda-linux-gnu/sysroot"/lib64/{ld-*,lib{c,m,dl,pthread,rt}[.-]*} root/lib64
+    cp -L "$old/lib/libgomp.so.1" root/lib64
+    ln -s lib64 root/lib
+    cp -r "$SCRATCH/my tools" root/opt
+    read -ra compiler < <("$ROOT/packaging/portable-cc" "$arch")
+    "${compiler[@]}" -O2 -fopenmp -c "$ROOT/demo/workers.c"
+    "${compiler[@]}" -o root/workers workers.o root/lib64/libgomp.so.1
+    OMP_PROC_BIND=true unshare --map-root-user --mount sh -ec '
+        for folder in proc sys dev; do mount --rbind /$folder root/$folder; done
+        chroot root /lib64/libc.so.6
+        chroot root /opt/bin/afftrace run --trace /tmp -- /workers
+        chroot root /opt/bin/afftrace run --trace /tmp --policy spread -- /workers' >out 2>&1
+    contains out 'release version 2\.17'
+    contains out '^PROBLEM'
+    is_found_and_fixed afftrace root/tmp
+}
+check 'the demo, from the tarball, on glibc 2.17 without libnuma' runs_on_old_glibc
+
+finish
