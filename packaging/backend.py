@@ -42,7 +42,9 @@ def metadata() -> bytes:
 
 def files_under(folder: Path, names: str) -> dict[str, tuple[bytes, int]]:
     """The content and mode of each file under those entries of the folder, by relative path."""
-    paths = [path for name in names.split() for path in (folder / name, *(folder / name).rglob("*"))]
+    paths = [
+        path for name in names.split() for path in (folder / name, *(folder / name).rglob("*"))
+    ]
     return {
         str(path.relative_to(folder)): (path.read_bytes(), mode_of(path))
         for path in sorted(paths)

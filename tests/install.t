@@ -12,7 +12,7 @@ stages_and_removes() {
     cd "it's here/opt/affshim"
     for file in lib/libaffshim.so share/man/man1/afftrace.1 share/man/man1/afftrace-run.1 \
         share/bash-completion/completions/afftrace share/zsh/site-functions/_afftrace; do
-        test -s $file
+        test -s "$file"
     done
     bin/afftrace --version | contains - "$(<"$ROOT/VERSION")"
     touch bin/other

@@ -28,7 +28,7 @@ slurm_start() {
     head -c 128 /dev/urandom >"$home/key"
     chmod 600 "$home/key"
     munged --force --key-file "$home/key" --socket "$home/munge" --pid-file "$home/munge.pid" \
-        --log-file "$home/munge.log" --seed-file "$home/seed" 2>>"$home/munge.log"
+        --log-file "$home/munge.log" --seed-file "$home/seed" 2>"$home/munge.errors"
     export SLURM_CONF=$home/slurm.conf
     cat >"$SLURM_CONF" <<CONFIGURATION
 ClusterName=test

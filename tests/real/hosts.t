@@ -25,9 +25,9 @@ tells_clashing_pids_apart() {
     spans_both_hosts
     json_is report.json '[.hosts[].name]' '["node1","node2"]'
     json_is report.json '[.threads[].pid] | unique | length' 1
-    afftrace threads >threads
-    contains threads node1
-    contains threads node2
+    afftrace threads >tree
+    contains tree node1
+    contains tree node2
 }
 check 'MPICH: ranks with the same PID on two hosts stay apart in one report' tells_clashing_pids_apart
 
@@ -50,8 +50,8 @@ copies_together() {
     defer on_host node2 umount -l "$PWD/disk"
     "${mpich[@]}" shim AFFSHIM_TRACE="$PWD/disk" "$(hybrid_build mpich)" 1 1 >out
     for host in node1 node2; do
-        wait_for on_host $host '! pgrep -x afftrace'
-        on_host $host cp -r "$PWD/disk/." "$PWD/together"
+        wait_for on_host "$host" '! pgrep -x afftrace'
+        on_host "$host" cp -r "$PWD/disk/." "$PWD/together"
     done
     spans_both_hosts together
 }

@@ -17,7 +17,7 @@ preloads_the_ranks() {
     local launch
     for launch in 1 2; do
         "mpirun.$1" -np 2 shim "$(hybrid_build "$1")" 0.3 1
-        is "$(find . -name 'affshim-*' | wc -l)" $launch
+        is "$(find . -name 'affshim-*' | wc -l)" "$launch"
     done
     afftrace report --json >report.json
     json_is report.json '[.threads[].rank] | unique' '[0,1]'
