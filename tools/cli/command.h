@@ -18,6 +18,7 @@ struct flag {
     const char *name;  /* without the dashes */
     const char *value; /* "FILE"; or "a|b|c", which is checked; or NULL for a switch */
     const char *help;
+    const char *accepts;                    /* its values, in words */
     char letter;                            /* its short form, if any */
     const char *(*choice_at)(size_t index); /* words to complete, then NULL */
 };

@@ -2,8 +2,19 @@
 
 #include <string.h>
 
+#include "shim/base/options.h"
 #include "tools/util/phrases.h"
 
+static const struct flag setting_flags[] = {
+#define OPTION(constant, flag, argument, accepted, text) \
+    {.name = (flag),                                     \
+     .value = sizeof(argument) > 1 ? (argument) : NULL,  \
+     .help = text ". Sets AFFSHIM_" #constant,           \
+     .accepts = (accepted)},
+#include "affshim/options.def"
+#undef OPTION
+    {0},
+};
 static const struct flag filter_flags[] = {
     {.name = "pid", .value = "PID", .help = "Only this process and its descendants"},
     {.name = "from",
@@ -26,6 +37,7 @@ static const struct flag help_flags[] = {
 const struct flag *command_flag_at(const struct command *command, size_t index)
 {
     const struct flag *groups[] = {
+        command->takes & TAKES_SETTINGS ? setting_flags : NULL,
         command->flags,
         command->takes & TAKES_FILTERS ? filter_flags : NULL,
         command->takes & TAKES_JSON ? json_flags : NULL,
@@ -54,6 +66,10 @@ const char *flag_choices(struct arena *arena, const struct flag *flag, const cha
     struct span words = span_of(flag->value && strchr(flag->value, '|') ? flag->value : NULL);
     while (words.length)
         list = phrase_join(arena, list, separator, arena_string(arena, span_take(&words, '|')));
+    for (int policy = 0; strcmp(flag->name, "policy") == 0 && policy <= POLICY_AUTO; policy++)
+        list = phrase_join(arena, list, separator, policy_name((enum policy)policy));
+    if (flag->accepts && !strchr(flag->accepts, ' '))
+        list = flag->accepts;
     for (size_t at = 0; flag->choice_at && flag->choice_at(at); at++)
         list = phrase_join(arena, list, separator, flag->choice_at(at));
     return list;
@@ -61,6 +77,8 @@ const char *flag_choices(struct arena *arena, const struct flag *flag, const cha
 
 const char *flag_help(struct arena *arena, const struct flag *flag)
 {
+    if (flag->accepts && flag->value)
+        return arena_format(arena, "%s to %s", flag->help, flag->accepts);
     if (!flag->choice_at)
         return flag->help;
     return arena_format(arena, "%s. %s is one of: %s", flag->help, flag->value,
@@ -72,4 +90,9 @@ const char *flag_synopsis(struct arena *arena, const struct flag *flag)
     return arena_format(arena, "%s--%s%s%s",
                         flag->letter ? arena_format(arena, "-%c, ", flag->letter) : "", flag->name,
                         flag->value ? " " : "", flag->value ? flag->value : "");
+}
+
+bool command_runs_another(const struct command *command)
+{
+    return span_matches(span_of(command->operands), span_of("-- *"));
 }

@@ -4,11 +4,14 @@
 
 #include "tools/cli/command.h"
 
-/* The command's own flags in turn, then the shared ones that it takes, then NULL. */
+/* Each flag that the command takes, in turn, then NULL. */
 const struct flag *command_flag_at(const struct command *command, size_t index);
 
 #define command_each_flag(flag, command) \
     for (size_t flag##_index = 0; ((flag) = command_flag_at(command, flag##_index)); flag##_index++)
+
+/* Its operands are a command line, as with run. */
+bool command_runs_another(const struct command *command);
 
 /* The place of `word` in the flag's "a|b|c", or -1. */
 int flag_choice(const struct flag *flag, const char *word);

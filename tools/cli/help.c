@@ -80,7 +80,7 @@ static struct screen help_begin(const struct command *command, const char *synop
 
 void help_print_overview(const struct command *const *commands)
 {
-    struct screen screen = help_begin(&program_overview, "afftrace [COMMAND] [OPTIONS] [TRACE]");
+    struct screen screen = help_begin(&program_overview, PROGRAM_SYNOPSIS);
     print_heading(&screen, "Commands:");
     for (; *commands; commands++)
         if (!(*commands)->hidden)

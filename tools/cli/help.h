@@ -4,6 +4,8 @@
 
 #include "tools/cli/command.h"
 
+#define PROGRAM_SYNOPSIS "afftrace [COMMAND] [OPTIONS] [TRACE]"
+
 /* afftrace as a whole: its summary, description and examples. */
 extern const struct command program_overview;
 

@@ -67,7 +67,6 @@ static void check_operands(const struct arguments *arguments)
 
 void arguments_parse(struct arguments *arguments, char **words)
 {
-    bool runs_command = span_matches(span_of(arguments->command->operands), span_of("-- *"));
     bool flags_ended = false;
     size_t count = 0;
     while (words[count])
@@ -76,7 +75,7 @@ void arguments_parse(struct arguments *arguments, char **words)
     while (*words && !argument_given(arguments, "help")) {
         if (flags_ended || (*words)[0] != '-' || !(*words)[1]) {
             arguments->operands[arguments->operand_count++] = *words++;
-            flags_ended |= runs_command;
+            flags_ended |= command_runs_another(arguments->command);
         } else if (strcmp(*words, "--") == 0) {
             flags_ended = true;
             words++;

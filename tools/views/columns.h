@@ -73,12 +73,15 @@ struct table {
     size_t row_size;
     size_t row_count;
     const char *left_out; /* the heading of a column that text does without */
+    bool first_whole;     /* the first column is there to be pasted, so it is never cut */
 };
 
 /* A table over a LIST. */
-#define TABLE_OF(columns, list)                                                                \
-    ((struct table){columns, (list)->items, sizeof(__typeof__(*(list)->items)), (list)->count, \
-                    NULL})
+#define TABLE_OF(described, list)                                   \
+    ((struct table){.columns = (described),                         \
+                    .rows = (list)->items,                          \
+                    .row_size = sizeof(__typeof__(*(list)->items)), \
+                    .row_count = (list)->count})
 
 /* As an array of objects. */
 void table_write(struct json *json, const char *key, struct table table);

@@ -124,3 +124,11 @@ void json_cpus(struct json *json, const char *key, const struct cpuset *cpus)
         cpuset_format(&list, cpus);
     json_string(json, key, cpus ? buffer : NULL);
 }
+
+void json_strings(struct json *json, const char *key, const char *const *strings, size_t count)
+{
+    json_array_begin(json, key);
+    for (size_t at = 0; at < count; at++)
+        json_string(json, NULL, strings[at]);
+    json_array_end(json);
+}

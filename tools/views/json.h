@@ -27,6 +27,7 @@ void json_integer(struct json *json, const char *key, int64_t value);
 void json_number(struct json *json, const char *key, double value, int decimals);
 /* NULL gives null, and a stray byte U+FFFD. */
 void json_string(struct json *json, const char *key, const char *string);
+void json_strings(struct json *json, const char *key, const char *const *strings, size_t count);
 /* A list string; NULL gives null. */
 void json_cpus(struct json *json, const char *key, const struct cpuset *cpus);
 

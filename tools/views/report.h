@@ -14,6 +14,17 @@ struct report {
 extern const struct columns report_columns, host_columns, finding_columns, cause_columns,
     fix_columns, rewrite_columns;
 
+/* "problem" or "note" */
+const char *severity_name(const struct finding *finding);
+
+/* "ranks 0-3 on n1"; NULL for one host without ranks. */
+const char *where_words(struct arena *arena, const struct model *model,
+                        const struct finding *finding);
+/* "up to 7.6x faster"; NULL where it is not worth saying. */
+const char *speedup_words(struct arena *arena, double speedup);
+/* "made 8 moves: spread" */
+const char *rewrite_words(struct arena *arena, const struct rewrite *rewrite);
+
 /* Unless `all`, long lists are shortened to keep to a screen. */
 void report_print(struct screen *screen, const struct report *report, bool all);
 /* The verdict and the findings; those after the first `detailed` take one line each. */

@@ -2,13 +2,15 @@
 #include "tools/views/summary.h"
 #include "tools/views/threads.h"
 
+const char *severity_name(const struct finding *finding)
+{
+    return finding->severity == SEVERITY_PROBLEM ? "problem" : "note";
+}
+
 static void write_gaps(struct json *json, const char *key, const void *subject)
 {
     const struct model *model = subject;
-    json_array_begin(json, key);
-    list_each (gap, &model->gaps)
-        json_string(json, NULL, *gap);
-    json_array_end(json);
+    json_strings(json, key, model->gaps.items, model->gaps.count);
 }
 
 static void write_notices(struct json *json, const char *key, const void *subject)

@@ -49,8 +49,8 @@ static const char *ranks_words(struct arena *arena, const struct finding *findin
                 : NULL;
 }
 
-static const char *where_words(struct arena *arena, const struct model *model,
-                               const struct finding *finding)
+const char *where_words(struct arena *arena, const struct model *model,
+                        const struct finding *finding)
 {
     const char *ranks = ranks_words(arena, finding);
     const char *hosts = NULL;
@@ -64,10 +64,15 @@ static const char *where_words(struct arena *arena, const struct model *model,
     return phrase_join(arena, ranks, " on ", hosts);
 }
 
-/* At the right of the summary's last line, or of a line of its own. */
-static void print_speedup(struct screen *screen, double speedup)
+const char *speedup_words(struct arena *arena, double speedup)
 {
-    const char *words = arena_format(&screen->arena, "up to %.*fx faster", speedup < 9.95, speedup);
+    return speedup >= 1.05 ? arena_format(arena, "up to %.*fx faster", speedup < 9.95, speedup)
+                           : NULL;
+}
+
+/* At the right of the summary's last line, or of a line of its own. */
+static void print_speedup(struct screen *screen, const char *words)
+{
     int column = screen_prose_width(screen) - (int)strlen(words);
     if (screen->column + 2 > column)
         screen_line_end(screen);
@@ -83,8 +88,9 @@ static void print_finding(struct screen *screen, const struct model *model,
     screen_pad(screen, HEAD_COLUMN);
     screen_wrap(screen, problem ? STYLE_BOLD : STYLE_PLAIN, finding->summary, HEAD_COLUMN);
     screen_wrap(screen, STYLE_DIM, arena_format(&screen->arena, " [%s]", finding->id), HEAD_COLUMN);
-    if (finding->speedup >= 1.05)
-        print_speedup(screen, finding->speedup);
+    const char *speedup = speedup_words(&screen->arena, finding->speedup);
+    if (speedup)
+        print_speedup(screen, speedup);
     screen_line_end(screen);
     if (!detailed)
         return;
@@ -131,7 +137,7 @@ void report_print_gaps(struct screen *screen, const struct model *model, size_t 
             break;
 }
 
-static const char *rewrite_words(struct arena *arena, const struct rewrite *rewrite)
+const char *rewrite_words(struct arena *arena, const struct rewrite *rewrite)
 {
     static const struct {
         enum event_kind kind;

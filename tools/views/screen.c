@@ -120,6 +120,7 @@ void screen_line_end(struct screen *screen)
 {
     set_style(screen, STYLE_PLAIN);
     putc('\n', screen->file);
+    screen->line++;
     screen->column = screen->pending_spaces = 0;
 }
 

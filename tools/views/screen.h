@@ -32,7 +32,7 @@ struct screen {
     bool utf8;   /* the user's text may keep its own characters */
     bool blocks; /* draw with block characters rather than ASCII */
     bool color;
-    int column;
+    int line, column;
     int pending_spaces; /* held back, so that no line ends in spaces */
     enum style style;
 };

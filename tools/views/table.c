@@ -3,7 +3,7 @@
 
 enum {
     GAP = 2,
-    CUT_WIDTH_MIN = 12,
+    CUT_WIDTH_MIN = 16,
     /* Beyond this, one long cell in a pipe pushes its own line out rather than every line. */
     PADDED_WIDTH_MAX = 60,
 };
@@ -35,7 +35,7 @@ static void layout_measure(struct layout *layout, struct screen *screen, struct 
     for (size_t at = 0; at < table.columns->count; at++) {
         const char *heading = table.columns->items[at].heading;
         if (!heading || values[at].type <= VALUE_UNKNOWN ||
-            span_equals(span_of(table.left_out), heading))
+            (table.left_out && span_equals(span_of(heading), table.left_out)))
             continue;
         int width = screen_measure(screen, value_words(&arena, values[at]));
         if (!layout->widths[at])
@@ -50,15 +50,17 @@ static void layout_measure(struct layout *layout, struct screen *screen, struct 
 }
 
 /* Narrows the widest text, and then drops columns from the right. */
-static void layout_fit(struct layout *layout, size_t count, int window)
+static void layout_fit(struct layout *layout, struct table table, int window)
 {
     for (;;) {
         int total = -GAP;
         int *widest = NULL;
         int *last = NULL;
-        for (size_t at = 0; at < count; at++) {
+        for (size_t at = 0; at < table.columns->count; at++) {
             int *width = &layout->widths[at];
             total += *width ? *width + GAP : 0;
+            if (!at && table.first_whole)
+                continue;
             last = *width ? width : last;
             if (!layout->right[at] && *width > (widest ? *widest : CUT_WIDTH_MIN))
                 widest = width;
@@ -108,7 +110,7 @@ void table_print(struct screen *screen, struct table table)
     for (size_t index = 0; index < table.row_count; index++)
         layout_measure(&layout, screen, table, index);
     if (screen->fits)
-        layout_fit(&layout, table.columns->count, screen->width);
+        layout_fit(&layout, table, screen->width);
     for (size_t at = 0; at < table.columns->count; at++)
         headings[at] = table.columns->items[at].heading;
     print_cells(screen, &layout, STYLE_BOLD, headings, table.columns->count);

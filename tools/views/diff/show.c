@@ -1,0 +1,140 @@
+/* A diff as text and as JSON. */
+#include <math.h>
+
+#include "tools/util/phrases.h"
+#include "tools/views/diff/diff.h"
+#include "tools/views/summary.h"
+
+/* Identical runs differ by about this much. */
+#define SAME_TIME_RATIO 1.05
+
+static const struct {
+    const char *name;
+    const char *absent; /* what it means that a run has no such fact */
+} sections[] = {
+    [SECTION_RESULT] = {"result", "none"},      [SECTION_FINDINGS] = {"findings", "no"},
+    [SECTION_SETTINGS] = {"settings", "unset"}, [SECTION_MACHINE] = {"machine", "none"},
+    [SECTION_LIMITS] = {"limits", "none"},      [SECTION_RUNTIMES] = {"runtimes", "none"},
+};
+
+struct line {
+    const struct fact *fact;
+    bool opens_section;
+};
+
+extern const struct columns comparison_columns;
+
+/* Only whole runs that succeeded can be timed against each other. */
+static double speedup(const struct diff *diff)
+{
+    for (int side = 0; side < 2; side++) {
+        const struct model *model = diff->reports[side]->model;
+        if (model->attached || model->running || model->duration <= 0 ||
+            model->first_process->wait_status > 0)
+            return -1;
+    }
+    return diff->listings[0].duration / diff->listings[1].duration;
+}
+
+static const char *speedup_sentence(struct arena *arena, const struct diff *diff)
+{
+    double ratio = speedup(diff);
+    if (ratio < 0)
+        return "The times cannot be compared: a run failed, has not ended, or was only partly "
+               "seen.";
+    if (fmax(ratio, 1 / ratio) < SAME_TIME_RATIO)
+        return "A and B took about the same time.";
+    return arena_format(arena, "B was %.1fx %s than A.", fmax(ratio, 1 / ratio),
+                        ratio > 1 ? "faster" : "slower");
+}
+
+static const char *fact_change(const struct fact *fact)
+{
+    if (fact->section != SECTION_FINDINGS)
+        return NULL;
+    if (fact->values[0].type == VALUE_ABSENT)
+        return "new";
+    return fact->values[1].type == VALUE_ABSENT ? "gone" : "stayed";
+}
+
+static struct value side_words(struct arena *arena, const struct fact *fact, int side)
+{
+    struct value value = fact->values[side];
+    if (value.type == VALUE_UNKNOWN)
+        return value_text("unknown");
+    if (value.type != VALUE_ABSENT)
+        return value_text(value_words(arena, value));
+    return value_text(fact_change(fact) && side ? "gone" : sections[fact->section].absent);
+}
+
+static struct value side_value(const struct fact *fact, int side)
+{
+    return fact->values[side].type == VALUE_ABSENT ? value_text(NULL) : fact->values[side];
+}
+
+static void print_sameness(struct screen *screen, const struct diff *diff)
+{
+    const char *same = NULL;
+    for (enum section section = SECTION_SETTINGS; section < SECTION_COUNT; section++) {
+        bool differs = false;
+        list_each (fact, &diff->facts)
+            differs |= fact->section == section;
+        if (!differs)
+            same = phrase_join(&screen->arena, same, ", ", sections[section].name);
+    }
+    if (same) {
+        screen_line_end(screen);
+        screen_paragraph(screen, STYLE_DIM,
+                         arena_format(&screen->arena, "The same in both: %s.", same), 0);
+    }
+}
+
+void diff_print(struct screen *screen, const struct diff *diff)
+{
+    struct arena *arena = &screen->arena;
+    screen_paragraph(screen, STYLE_BOLD, speedup_sentence(arena, diff), 0);
+    for (int side = 0; side < 2; side++) {
+        const struct model *model = diff->reports[side]->model;
+        screen_print(screen, STYLE_BOLD, side ? "B" : "A");
+        screen_paragraph(screen, STYLE_PLAIN, summary_sentence(arena, model), 3);
+        screen_paragraph(
+            screen, STYLE_DIM,
+            arena_format(arena, "%s%s", model->path, model->complete ? "" : " (incomplete)"), 3);
+    }
+    LIST(struct line) lines = {0};
+    list_each (fact, &diff->facts)
+        *list_add(arena, &lines) =
+            (struct line){fact, fact == diff->facts.items || fact[-1].section != fact->section};
+    screen_line_end(screen);
+    table_print(screen, TABLE_OF(&comparison_columns, &lines));
+    print_sameness(screen, diff);
+}
+
+static void write_listing(struct json *json, const char *key, const void *listing)
+{
+    columns_write(json, key, &listing_columns, listing);
+}
+
+static void write_facts(struct json *json, const char *key, const void *subject)
+{
+    const struct diff *diff = subject;
+    table_write(json, key, TABLE_OF(&fact_columns, &diff->facts));
+}
+
+#define COLUMNS_NAME diff_columns
+#define COLUMNS_TITLE "The result"
+#define COLUMNS_FILE "tools/views/columns/diff.def"
+#define COLUMNS_ROW const struct diff *diff
+#include "tools/views/columns_define.h"
+
+#define COLUMNS_NAME fact_columns
+#define COLUMNS_TITLE "A fact"
+#define COLUMNS_FILE "tools/views/columns/fact.def"
+#define COLUMNS_ROW const struct fact *fact
+#include "tools/views/columns_define.h"
+
+#define COLUMNS_NAME comparison_columns
+#define COLUMNS_TITLE "A fact, as text"
+#define COLUMNS_FILE "tools/views/columns/comparison.def"
+#define COLUMNS_ROW const struct line *line
+#include "tools/views/columns_define.h"
