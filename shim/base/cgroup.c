@@ -11,7 +11,7 @@
 /* What v1 shows for no limit is just under 2^63. */
 #define UNLIMITED (1ULL << 62)
 
-static bool cgroup_climb(struct cgroup *group)
+bool cgroup_climb(struct cgroup *group)
 {
     char *slash = strrchr(group->path + group->mount_length, '/');
     if (slash)
@@ -41,17 +41,18 @@ static uint64_t cgroup_number(const struct cgroup *group, const char *file)
     return span_next_number(&text);
 }
 
-static void quota_read(struct cgroup_quota *quota)
+bool cgroup_own_quota(struct cgroup_quota *quota)
 {
     if (quota->group.version == 1) {
         quota->quota_us = cgroup_number(&quota->group, "cpu.cfs_quota_us");
         quota->period_us = quota->quota_us ? cgroup_number(&quota->group, "cpu.cfs_period_us") : 0;
-        return;
+    } else {
+        char buffer[64];
+        struct span text = cgroup_read(&quota->group, "cpu.max", buffer, sizeof buffer);
+        quota->quota_us = span_next_number(&text);
+        quota->period_us = span_next_number(&text);
     }
-    char buffer[64];
-    struct span text = cgroup_read(&quota->group, "cpu.max", buffer, sizeof buffer);
-    quota->quota_us = span_next_number(&text);
-    quota->period_us = span_next_number(&text);
+    return quota->quota_us && quota->period_us;
 }
 
 bool cgroup_tightest_quota(const struct cgroup *group, struct cgroup_quota *quota)
@@ -59,9 +60,8 @@ bool cgroup_tightest_quota(const struct cgroup *group, struct cgroup_quota *quot
     struct cgroup_quota level = {.group = *group};
     quota->quota_us = quota->period_us = 0;
     do {
-        quota_read(&level);
         /* Of equal quotas the outer one counts, since it is shared and so runs out first. */
-        if (level.quota_us && level.period_us &&
+        if (cgroup_own_quota(&level) &&
             level.quota_us * quota->period_us <= quota->quota_us * level.period_us)
             *quota = level;
     } while (cgroup_climb(&level.group));

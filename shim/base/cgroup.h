@@ -31,8 +31,14 @@ bool cgroup_find(struct cgroup *group, int pid, const char *controller);
 bool cgroup_find_in(struct cgroup *group, const char *memberships, const char *mounts,
                     const char *controller);
 
+/* Moves to the group above. False at the top of what is mounted. */
+bool cgroup_climb(struct cgroup *group);
+
 /* Empty where the file cannot be read. */
 struct span cgroup_read(const struct cgroup *group, const char *file, char *buffer, size_t size);
+/* Fills in the quota that `quota->group` itself sets. False where it sets none. */
+bool cgroup_own_quota(struct cgroup_quota *quota);
+
 /* These look at the group and those above it. */
 bool cgroup_tightest_quota(const struct cgroup *group, struct cgroup_quota *quota);
 /* 0 where no group has a limit in that file. */

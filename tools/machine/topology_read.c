@@ -33,10 +33,11 @@ static int lowest_online(const struct topology *topology, struct cpuset *cpus, i
 static bool l3_cpus(const char *root, int cpu, struct cpuset *cpus)
 {
     for (int index = CACHE_INDEXES_MAX - 1; index >= 0; index--) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "cache/index%d/level", index);
-        if (cpu_number(root, cpu, path) != 3)
+        char file[32];
+        snprintf(file, sizeof file, "cache/index%d/level", index);
+        if (cpu_number(root, cpu, file) != 3)
             continue;
+        char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/cpu/cpu%d/cache/index%d/shared_cpu_list", root, cpu, index);
         return cpuset_read_file(cpus, path) && cpuset_has(cpus, cpu);
     }
