@@ -1,0 +1,67 @@
+#include <signal.h>
+#include <unistd.h>
+
+#include "shim/job/watch.h"
+#include "shim/rules/rules.h"
+#include "tools/cli/command.h"
+#include "tools/monitor/emit.h"
+#include "tools/monitor/monitor.h"
+
+#define TERMINATION_GRACE (500 * MILLISECOND)
+
+static volatile sig_atomic_t terminated;
+
+static void on_termination(int number)
+{
+    (void)number;
+    terminated = 1;
+}
+
+/* A scheduler signals every process of a step, such as to ask for a checkpoint. */
+static void signals_prepare(void)
+{
+    static const int ignored[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGUSR1, SIGUSR2,
+                                  SIGPIPE, SIGALRM, SIGXCPU, SIGXFSZ};
+    for (size_t at = 0; at < ARRAY_LENGTH(ignored); at++)
+        signal(ignored[at], SIG_IGN);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_termination}, NULL);
+}
+
+static int monitor_command_run(struct arguments *arguments)
+{
+    signals_prepare();
+    if (!job_watch(arguments->operands[0]))
+        command_fail("there is no job '%s'; the shim starts the monitor itself",
+                     arguments->operands[0]);
+    rules_in_force();
+    /* Staying in the job's directory would keep its file system from being unmounted. */
+    if (chdir("/") != 0)
+        command_warn("cannot leave the job's directory");
+
+    struct monitor *monitor = monitor_begin(0);
+    bool lives = true;
+    while (lives && !terminated)
+        lives = monitor_run(monitor, 60 * SECOND);
+    /* Most likely the whole job got the signal, and is about to end. */
+    if (lives)
+        lives = monitor_run(monitor, TERMINATION_GRACE);
+    if (lives)
+        monitor_flush(monitor);
+    monitor_end(monitor);
+    if (lives)
+        return STATUS_ERROR;
+    rules_record_unmatched();
+    trace_close();
+    return STATUS_OK;
+}
+
+const struct command monitor_command = {
+    .name = "monitor",
+    .operands = "HANDLE",
+    .summary = "Sample a job and steer its masks, until it ends",
+    .description = "The shim starts this once for each job and host.",
+    .examples =
+        (const struct example[]){{"pgrep -af 'afftrace monitor'", "List the monitors"}, {0}},
+    .hidden = true,
+    .run = monitor_command_run,
+};

@@ -1,0 +1,92 @@
+#include "tools/monitor/code_map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/machine/mappings.h"
+#include "tools/util/map.h"
+#include "tools/util/memory.h"
+
+static struct map files;
+
+static struct code_file *file_find(const struct mapping *mapping)
+{
+    uint64_t key = hash_bytes(mapping->inode, mapping->path.start, mapping->path.length);
+    struct code_file *file = map_get(&files, key);
+    if (file)
+        return file;
+    file = memory_allocate(1, sizeof *file + mapping->path.length + 1);
+    file->key = key;
+    file->inode = mapping->inode;
+    memcpy(file->path, mapping->path.start, mapping->path.length);
+    file->runtime = runtime_from_path(file->path);
+    map_set(&files, key, file);
+    return file;
+}
+
+static void ranges_replace(struct code_map *map, const struct code_range *ranges, size_t count)
+{
+    struct code_range *old = map->ranges;
+    size_t old_count = map->count;
+    map->ranges = count ? memory_allocate(count, sizeof *ranges) : NULL;
+    map->count = count;
+    map->has_shim = false;
+    for (size_t at = 0; at < count; at++) {
+        map->ranges[at] = ranges[at];
+        ranges[at].file->users++;
+        map->has_shim |= strstr(ranges[at].file->path, "/libaffshim.so") != NULL;
+    }
+    for (size_t at = 0; at < old_count; at++)
+        if (--old[at].file->users == 0) {
+            map_set(&files, old[at].file->key, NULL);
+            free(old[at].file);
+        }
+    free(old);
+}
+
+static bool is_code_file(const struct mapping *mapping)
+{
+    return mapping->executable && (mapping->inode || span_equals(mapping->path, "[vdso]"));
+}
+
+void code_map_read(struct code_map *map, int tid, uint64_t time_ns)
+{
+    struct arena arena = {0};
+    LIST(struct code_range) ranges = {0};
+    struct mappings mappings;
+    mappings_open(&mappings, tid);
+    for (struct mapping mapping; mappings_next(&mappings, &mapping);)
+        if (is_code_file(&mapping))
+            *list_add(&arena, &ranges) = (struct code_range){mapping.start, mapping.end,
+                                                             mapping.offset, file_find(&mapping)};
+    mappings_close(&mappings);
+    if (ranges.count)
+        ranges_replace(map, ranges.items, ranges.count);
+    map->read_ns = time_ns;
+    arena_free(&arena);
+}
+
+void code_map_copy(struct code_map *map, const struct code_map *parent)
+{
+    ranges_replace(map, parent->ranges, parent->count);
+    map->read_ns = parent->read_ns;
+}
+
+static int range_compare(const void *address, const void *item)
+{
+    const struct code_range *range = item;
+    uint64_t wanted = *(const uint64_t *)address;
+    return wanted < range->start ? -1 : wanted >= range->end;
+}
+
+const struct code_range *code_map_find(const struct code_map *map, uint64_t address)
+{
+    if (!map->count)
+        return NULL;
+    return bsearch(&address, map->ranges, map->count, sizeof *map->ranges, range_compare);
+}
+
+void code_map_free(struct code_map *map)
+{
+    ranges_replace(map, NULL, 0);
+}

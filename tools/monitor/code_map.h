@@ -1,0 +1,47 @@
+/* Which file each executable address of a process comes from. */
+#ifndef AFFSHIM_MONITOR_CODE_MAP_H
+#define AFFSHIM_MONITOR_CODE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "shim/base/runtime.h"
+
+/* Shared by all the processes that map it. */
+struct code_file {
+    uint64_t key;
+    uint64_t inode; /* 0 for the vDSO */
+    size_t users;
+    enum runtime runtime;
+    char path[];
+};
+
+struct code_range {
+    uint64_t start, end, offset;
+    struct code_file *file;
+};
+
+#define RUNTIME_FILES_MAX 64
+
+/* A zeroed one is empty. */
+struct code_map {
+    struct code_range *ranges; /* in rising order */
+    size_t count;
+    uint64_t read_ns;
+    bool has_shim;
+    /* For libraries.c: the state that its last reading was for, and the files that it recorded. */
+    uint64_t image, library_kb;
+    uint32_t recorded[RUNTIME_FILES_MAX];
+    size_t recorded_count;
+};
+
+/* Keeps what it had where the process is gone or another user's. */
+void code_map_read(struct code_map *map, int tid, uint64_t time_ns);
+/* For a fork that has loaded nothing of its own. */
+void code_map_copy(struct code_map *map, const struct code_map *parent);
+/* NULL outside any file, as in code that a JIT compiler made. */
+const struct code_range *code_map_find(const struct code_map *map, uint64_t address);
+void code_map_free(struct code_map *map);
+
+#endif

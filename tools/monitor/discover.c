@@ -1,0 +1,100 @@
+/* Finding the job's processes: those in the registry, and all that descend from a known one.
+ *
+ * Not every kernel lists a task's children, so /proc is read instead, from the newest id of the
+ * look before last: a process has its id a moment before it shows there.
+ *
+ * census  a reading of all of /proc, for when ids may have wrapped around */
+#include <unistd.h>
+
+#include "shim/job/job.h"
+#include "shim/job/registry.h"
+#include "tools/monitor/emit.h"
+#include "tools/monitor/observed.h"
+#include "tools/monitor/tree.h"
+#include "tools/util/memory.h"
+
+#define CENSUS_PERIOD (60 * SECOND)
+#define PRUNE_PERIOD SECOND
+
+struct stranger {
+    int pid;
+    struct task_stat stat;
+};
+
+static void registered_add(struct tree *tree)
+{
+    bool has_dead = false;
+    registry_each (entry) {
+        int pid = entry->pid;
+        struct task_stat stat;
+        if (map_get(&tree->by_pid, (uint64_t)pid))
+            continue;
+        if (process_is_alive(pid, entry->known_ns) && task_stat_read(&stat, pid, pid))
+            tree_add_process(tree, pid, &stat);
+        else
+            has_dead = true;
+    }
+    if (has_dead && tree->time_ns >= tree->next_prune_ns) {
+        registry_prune();
+        tree->next_prune_ns = tree->time_ns + PRUNE_PERIOD;
+    }
+}
+
+/* The keeper may be a child of the job's, and `attach` may be run from inside the job. */
+static bool is_own(int pid)
+{
+    return pid == getpid() || pid == job.control->keeper_pid;
+}
+
+static bool stranger_adopt(struct tree *tree, const struct stranger *stranger)
+{
+    const struct watched_process *parent =
+        map_get(&tree->by_pid, (uint64_t)stranger->stat.parent_pid);
+    if (!parent || parent->standing == STANDING_APART)
+        return false;
+    tree_add_process(tree, stranger->pid, &stranger->stat);
+    return true;
+}
+
+static void descendants_add(struct tree *tree, int above)
+{
+    struct arena arena = {0};
+    LIST(struct stranger) strangers = {0};
+    struct id_listing listing;
+    processes_list(&listing, above);
+    for (struct stranger found; (found.pid = listing_next(&listing));)
+        if (!map_get(&tree->by_pid, (uint64_t)found.pid) && !is_own(found.pid) &&
+            task_stat_read(&found.stat, found.pid, found.pid) &&
+            (!task_has_ended(&found.stat) || found.stat.thread_count > 1) &&
+            !stranger_adopt(tree, &found))
+            *list_add(&arena, &strangers) = found;
+
+    /* Once ids have wrapped, a child may be listed before its parent. */
+    for (bool grew = true; grew;) {
+        grew = false;
+        list_each (stranger, &strangers)
+            if (stranger->pid && stranger_adopt(tree, stranger)) {
+                stranger->pid = 0;
+                grew = true;
+            }
+    }
+    arena_free(&arena);
+}
+
+void tree_discover(struct tree *tree)
+{
+    int newest = proc_newest_id();
+    if (!tree->attached)
+        registered_add(tree);
+
+    int *before = tree->newest_ids;
+    bool wrapped = newest < before[1] || before[1] < before[0];
+    if (!newest || wrapped || tree->time_ns >= tree->next_census_ns) {
+        descendants_add(tree, 0);
+        tree->next_census_ns = tree->time_ns + CENSUS_PERIOD;
+    } else if (newest != before[0]) {
+        descendants_add(tree, before[0]);
+    }
+    before[0] = before[1] ? before[1] : newest;
+    before[1] = newest;
+}

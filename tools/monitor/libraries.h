@@ -1,0 +1,9 @@
+#ifndef AFFSHIM_MONITOR_LIBRARIES_H
+#define AFFSHIM_MONITOR_LIBRARIES_H
+
+#include "tools/monitor/tree.h"
+
+/* Records the runtimes that each process has loaded since the last time. */
+void libraries_record(const struct tree *tree);
+
+#endif

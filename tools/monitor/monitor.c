@@ -1,0 +1,233 @@
+#include "tools/monitor/monitor.h"
+
+#include <stdlib.h>
+
+#include "shim/base/sys.h"
+#include "shim/job/registry.h"
+#include "shim/job/watch.h"
+#include "tools/monitor/emit.h"
+#include "tools/monitor/pace.h"
+#include "tools/monitor/pause.h"
+#include "tools/monitor/samples.h"
+#include "tools/monitor/steering.h"
+#include "tools/monitor/window.h"
+
+#define NEVER UINT64_MAX
+/* Without pidfds, this is how late the job's end is noticed. */
+#define PAUSE_MOST (300 * MILLISECOND)
+#define CONTEXT_YOUNG (250 * MILLISECOND)
+#define CONTEXT_OLD SECOND
+#define FLUSH_LEAST (20 * MILLISECOND)
+/* A policy gets its ticks as often as it asks, unless they would take more of a CPU than 1 in: */
+#define STEERING_SHARE 50
+
+struct monitor {
+    struct tree tree;
+    struct context context;
+    struct window window;
+    struct steering steering;
+    struct pace pace;
+    struct pause pause;
+    bool sees_tasks;
+    uint64_t steering_due_ns, context_due_ns;
+    uint64_t cpu_ns, bytes; /* what has been accounted for */
+    uint32_t generation;
+};
+
+/* Some process of the job's that is probably alive, or 0. */
+static int live_pid(const struct monitor *monitor)
+{
+    tree_each_process (process, &monitor->tree)
+        if (process->standing != STANDING_APART)
+            return process->pid;
+    if (!monitor->tree.attached)
+        registry_each (entry)
+            if (!(entry->flags & PROCESS_APART) && process_is_alive(entry->pid, entry->known_ns))
+                return entry->pid;
+    return 0;
+}
+
+static int busiest_pid(const struct monitor *monitor)
+{
+    const struct watched_process *busiest = NULL;
+    tree_each_process (process, &monitor->tree)
+        if (process_is_sampled(process) &&
+            (!busiest || process->window_run_ns > busiest->window_run_ns))
+            busiest = process;
+    return busiest ? busiest->threads->tid : monitor->sees_tasks ? live_pid(monitor) : 0;
+}
+
+static void context_refresh(struct monitor *monitor, uint64_t now_ns)
+{
+    context_update(&monitor->context, busiest_pid(monitor), now_ns);
+    monitor->context_due_ns = now_ns + least(most(now_ns / 2, CONTEXT_YOUNG), CONTEXT_OLD);
+}
+
+static void window_end(struct monitor *monitor)
+{
+    struct window *window = &monitor->window;
+    window_record(window, &monitor->tree, &monitor->context);
+    struct pace_costs costs = {
+        .time_ns = window->start_ns,
+        .cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - monitor->cpu_ns,
+        .bytes = emit_periodic_bytes() - monitor->bytes,
+        .trace_size = trace_size(),
+        .threads = monitor->tree.thread_count,
+    };
+    monitor->cpu_ns += costs.cpu_ns;
+    monitor->bytes += costs.bytes;
+    uint64_t length_ns = pace_next_window(&monitor->pace, &job.options, &costs);
+    /* Counting from when it was due keeps to the period, unless the monitor has fallen behind. */
+    bool in_step = excess(window->start_ns, window->due_ns) < length_ns / 2;
+    window->due_ns =
+        (in_step ? least(window->due_ns, window->start_ns) : window->start_ns) + length_ns;
+}
+
+/* The look counts as steering's cost, so that a policy does not make the samples coarser. */
+static void look_and_steer(struct monitor *monitor)
+{
+    uint64_t before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    tree_look(&monitor->tree);
+    uint64_t wanted_ns = steering_tick(&monitor->steering, &monitor->tree, &monitor->context);
+    uint64_t cost_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    monitor->cpu_ns += cost_ns;
+    monitor->steering_due_ns = monitor->tree.time_ns + most(wanted_ns, cost_ns * STEERING_SHARE);
+}
+
+static void trace_keep_up(struct monitor *monitor)
+{
+    uint32_t generation = trace_maintain();
+    if (generation == monitor->generation)
+        return;
+    monitor->generation = generation;
+    monitor->context_due_ns = 0;
+    context_forget(&monitor->context);
+    samples_forget(&monitor->tree);
+}
+
+static bool is_tracking(const struct monitor *monitor)
+{
+    return monitor->window.due_ns != NEVER || monitor->steering_due_ns != NEVER;
+}
+
+static void due_work_do(struct monitor *monitor)
+{
+    uint64_t now_ns = record_now();
+    bool window_due = now_ns >= monitor->window.due_ns;
+    trace_keep_up(monitor);
+    if (window_due)
+        profiler_collect(&monitor->window.profiler, &monitor->tree);
+    if (now_ns >= monitor->steering_due_ns)
+        look_and_steer(monitor);
+    else if (window_due)
+        tree_look(&monitor->tree);
+    if (window_due && monitor->tree.thread_count)
+        window_end(monitor);
+    else if (window_due)
+        monitor->window.due_ns = now_ns + pace_first_window(&job.options);
+    if (now_ns >= monitor->context_due_ns)
+        context_refresh(monitor, now_ns);
+}
+
+/* A last look finds what the last processes left behind. */
+static bool job_is_over(struct monitor *monitor)
+{
+    struct tree *tree = &monitor->tree;
+    int pid = live_pid(monitor);
+    const struct watched_process *process = map_get(&tree->by_pid, (uint64_t)pid);
+    if (process ? process_lives(pid, process->start_ns) : pid != 0)
+        return false;
+    if (is_tracking(monitor)) {
+        profiler_collect(&monitor->window.profiler, tree);
+        tree_look(tree);
+    }
+    return !live_pid(monitor) && (tree->attached || job_has_ended());
+}
+
+bool monitor_run(struct monitor *monitor, uint64_t duration_ns)
+{
+    uint64_t until_ns = record_now() + least(duration_ns, NEVER / 2);
+    enum pause_end end = PAUSE_PASSED;
+    for (uint64_t next_check_ns = 0;;) {
+        due_work_do(monitor);
+        uint64_t now_ns = record_now();
+        if (end == PAUSE_PROCESS_ENDED || now_ns >= next_check_ns) {
+            if (job_is_over(monitor))
+                return false;
+            next_check_ns = now_ns + PAUSE_MOST / 2;
+        }
+        if (end == PAUSE_INTERRUPTED || now_ns >= until_ns)
+            return true;
+        uint64_t due_ns = least(least(monitor->window.due_ns, monitor->steering_due_ns), until_ns);
+        end = pause_for(&monitor->pause, least(excess(due_ns, now_ns), PAUSE_MOST),
+                        live_pid(monitor));
+    }
+}
+
+void monitor_flush(struct monitor *monitor)
+{
+    if (monitor->window.due_ns == NEVER || record_now() < monitor->window.start_ns + FLUSH_LEAST)
+        return;
+    monitor->window.due_ns = least(monitor->window.due_ns, record_now());
+    due_work_do(monitor);
+}
+
+static void sampling_begin(struct monitor *monitor)
+{
+    struct window *window = &monitor->window;
+    if (!monitor->tree.has_schedstat)
+        emit_unknown("This kernel does not tell how long threads wait for a CPU, so queueing is "
+                     "unknown.");
+    if (monitor->tree.attached)
+        window_begin_late(window, &monitor->tree);
+    window->due_ns = window->start_ns + pace_first_window(&job.options);
+    /* A job earns its monitor up to a second late. How busy the CPUs were until then is unknown. */
+    if (record_now() < window->start_ns + (window->due_ns - window->start_ns) / 2)
+        cpu_load_read(&window->load, CPU_LOAD_FILE);
+    window->due_ns = most(window->due_ns, record_now());
+}
+
+struct monitor *monitor_begin(int attached_pid)
+{
+    struct monitor *monitor = memory_allocate(1, sizeof *monitor);
+    monitor->tree.attached = attached_pid != 0;
+    monitor->tree.on_thread_end = profiler_thread_end;
+    monitor->window.due_ns = monitor->steering_due_ns = NEVER;
+    monitor->generation = trace_maintain();
+    monitor->sees_tasks = proc_is_ours();
+    monitor->pace = pace_begin();
+    tree_begin(&monitor->tree);
+
+    struct task_stat stat;
+    if (attached_pid && task_stat_read(&stat, attached_pid, attached_pid)) {
+        tree_add_process(&monitor->tree, attached_pid, &stat);
+        tree_look(&monitor->tree);
+    }
+    context_refresh(monitor, record_now());
+    bool samples = job.options.interval_ns != INTERVAL_OFF && !job.options.trace_off;
+    if (job.options.interval_ns == INTERVAL_OFF)
+        trace_add_flags(TRACE_SAMPLING_OFF);
+    else if (!monitor->sees_tasks)
+        emit_unknown("/proc is missing, or is that of another PID namespace, so there are calls "
+                     "but no samples.");
+    else if (samples)
+        sampling_begin(monitor);
+    profiler_begin(&monitor->window.profiler, monitor->window.due_ns != NEVER);
+
+    if (!attached_pid && monitor->sees_tasks)
+        monitor->steering.steer = steer_begin(&job.options, &monitor->context.topology);
+    if (monitor->steering.steer)
+        monitor->steering_due_ns = 0;
+    monitor->cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return monitor;
+}
+
+void monitor_end(struct monitor *monitor)
+{
+    steering_end(&monitor->steering);
+    tree_free(&monitor->tree);
+    window_free(&monitor->window);
+    context_free(&monitor->context);
+    pause_close(&monitor->pause);
+    free(monitor);
+}

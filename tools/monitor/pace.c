@@ -1,0 +1,67 @@
+#include "tools/monitor/pace.h"
+
+#include <math.h>
+
+#include "tools/monitor/emit.h"
+
+#define WINDOW_YOUNG (50 * MILLISECOND)
+#define WINDOW_OLD (500 * MILLISECOND)
+#define AGE_IN_WINDOWS 40
+
+/* The allowances up to BASE_THREADS threads, a little under 0.5% of a CPU and 10 MB an hour. */
+#define BASE_THREADS 100.0
+#define CPU_SHARE 0.0035
+#define CPU_SHARE_PER_THREAD 0.000006
+#define BYTES_PER_S 2400.0
+/* What a job begins with, and what a quiet one can save up. */
+#define CPU_CREDIT_NS 8e6
+#define BYTE_CREDIT 48e3
+
+struct pace pace_begin(void)
+{
+    return (struct pace){.cpu_debt_ns = -CPU_CREDIT_NS, .byte_debt = -BYTE_CREDIT};
+}
+
+uint64_t pace_first_window(const struct options *options)
+{
+    return options->interval_ns > 0 ? (uint64_t)options->interval_ns : WINDOW_YOUNG;
+}
+
+/* Returns the seconds that pay off half of the debt, so that one costly window makes no long gap.
+ */
+static double debt_update(double *debt, double cost, double per_s, double elapsed_s, double credit)
+{
+    *debt = fmax(*debt - per_s * elapsed_s, -credit) + cost;
+    return *debt / per_s / 2;
+}
+
+/* Spending this little, the room that is left shrinks with the cube root of the age. So it never
+ * runs out, however long the job is. */
+static double limit_bytes_per_s(const struct options *options, const struct pace_costs *costs)
+{
+    double room = (double)excess(options->max_size, costs->trace_size);
+    return fmax(room, 1) / (10 + 3 * (double)costs->time_ns / 1e9);
+}
+
+uint64_t pace_next_window(struct pace *pace, const struct options *options,
+                          const struct pace_costs *costs)
+{
+    double elapsed_s = (double)(costs->time_ns - pace->time_ns) / 1e9;
+    double bytes = (double)costs->bytes;
+    pace->time_ns = costs->time_ns;
+    double needed_s =
+        debt_update(&pace->limit_debt, bytes, limit_bytes_per_s(options, costs), elapsed_s, 0);
+
+    uint64_t wanted_ns = (uint64_t)options->interval_ns;
+    if (options->interval_ns <= 0) {
+        double threads = fmax((double)costs->threads, BASE_THREADS);
+        double share = CPU_SHARE + CPU_SHARE_PER_THREAD * (threads - BASE_THREADS);
+        needed_s = fmax(needed_s, debt_update(&pace->cpu_debt_ns, (double)costs->cpu_ns,
+                                              share * 1e9, elapsed_s, CPU_CREDIT_NS));
+        needed_s = fmax(needed_s,
+                        debt_update(&pace->byte_debt, bytes, BYTES_PER_S * threads / BASE_THREADS,
+                                    elapsed_s, BYTE_CREDIT));
+        wanted_ns = least(most(costs->time_ns / AGE_IN_WINDOWS, WINDOW_YOUNG), WINDOW_OLD);
+    }
+    return most(wanted_ns, (uint64_t)fmin(fmax(needed_s, 0) * 1e9, (double)WINDOW_MAX_NS));
+}

@@ -1,0 +1,31 @@
+/* How long the next window is: short while the job is young, and never more costly than allowed.
+ *
+ * debt  what has been spent beyond an allowance that grows with time; below zero it is a credit */
+#ifndef AFFSHIM_MONITOR_PACE_H
+#define AFFSHIM_MONITOR_PACE_H
+
+#include "shim/base/options.h"
+
+/* The lengths in a record have 32 bits of microseconds. */
+#define WINDOW_MAX_NS UINT64_C(3600000000000)
+
+struct pace {
+    uint64_t time_ns;
+    double cpu_debt_ns, byte_debt, limit_debt;
+};
+
+/* What sampling has cost since the last call. */
+struct pace_costs {
+    uint64_t time_ns; /* the job's age */
+    uint64_t cpu_ns;
+    uint64_t bytes;
+    uint64_t trace_size;
+    size_t threads;
+};
+
+struct pace pace_begin(void);
+uint64_t pace_first_window(const struct options *options);
+uint64_t pace_next_window(struct pace *pace, const struct options *options,
+                          const struct pace_costs *costs);
+
+#endif

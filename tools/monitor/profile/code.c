@@ -1,0 +1,72 @@
+#include "tools/monitor/profile/code.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shim/base/sys.h"
+
+#define FILES_MAX 16
+
+static struct {
+    uint64_t key;
+    int descriptor;
+} open_files[FILES_MAX];
+static size_t open_count;
+
+/* The path may by now name another file, such as a library that was upgraded. */
+static int file_open_at(const char *path, uint64_t inode)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode)
+        return -1;
+    return sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+}
+
+/* The second path serves a process in a container of its own. */
+static int file_open(int tid, const struct code_file *file)
+{
+    int descriptor = file_open_at(file->path, file->inode);
+    if (descriptor >= 0)
+        return descriptor;
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "/proc/%d/root%s", tid, file->path);
+    return file_open_at(path, file->inode);
+}
+
+static int file_descriptor(int tid, const struct code_file *file)
+{
+    for (size_t at = 0; at < open_count; at++)
+        if (open_files[at].key == file->key)
+            return open_files[at].descriptor;
+    if (open_count == FILES_MAX)
+        code_files_close();
+    open_files[open_count].key = file->key;
+    open_files[open_count].descriptor = file_open(tid, file);
+    return open_files[open_count++].descriptor;
+}
+
+void code_files_close(void)
+{
+    for (; open_count; open_count--)
+        if (open_files[open_count - 1].descriptor >= 0)
+            sys_close(open_files[open_count - 1].descriptor);
+}
+
+struct code_verdict code_judge(int tid, const struct code_range *range,
+                               const struct pc_sample *sample)
+{
+    struct code_around code = {0};
+    uint64_t offset = sample->pc - range->start + range->offset;
+    if (!range->file->inode || offset < CODE_REACH ||
+        pread(file_descriptor(tid, range->file), &code, sizeof code, (off_t)offset - CODE_REACH) <=
+            CODE_REACH)
+        return (struct code_verdict){.kind = CODE_WORK};
+#ifdef __x86_64__
+    return code_judge_x86_64(&code);
+#else
+    return code_judge_aarch64(&code, sample->call_number);
+#endif
+}

@@ -1,0 +1,32 @@
+/* Telling a waiting loop from work by the machine code around a program counter.
+ * Both judges build on every processor, so that both are always tested. */
+#ifndef AFFSHIM_MONITOR_PROFILE_INSTRUCTIONS_H
+#define AFFSHIM_MONITOR_PROFILE_INSTRUCTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* How far a judge looks to each side. */
+#define CODE_REACH 128
+
+struct code_around {
+    uint8_t bytes[2 * CODE_REACH]; /* the program counter is at CODE_REACH */
+};
+
+enum code_kind {
+    CODE_WORK,
+    CODE_SPIN,
+    CODE_AFTER_SYSTEM_CALL,
+};
+
+struct code_verdict {
+    enum code_kind kind;
+    bool yields; /* the system call is sched_yield */
+    bool polls;  /* it is poll, select or epoll_wait */
+};
+
+struct code_verdict code_judge_x86_64(const struct code_around *code);
+/* There the number of a system call outlasts it, in x8. */
+struct code_verdict code_judge_aarch64(const struct code_around *code, uint64_t x8);
+
+#endif

@@ -1,0 +1,128 @@
+#include "tools/monitor/profile/perf.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "shim/base/sys.h"
+#include "tools/machine/seccomp.h"
+
+#define RING_BYTES 16384
+
+/* Bits by the kernel's perf_regs.h. The registers arrive in that order. */
+#ifdef __x86_64__
+#define REGISTERS (1U << 0) /* rax */
+#define REGISTER_COUNT 1
+#else
+#define REGISTERS (1U << 0 | 1U << 8 | 1U << 30) /* x0, x8 and the link register */
+#define REGISTER_COUNT 3
+#endif
+
+struct raw_sample {
+    struct perf_event_header header;
+    uint64_t pc;
+    uint64_t abi;
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t stack_size;
+    uint64_t stack[PROFILE_STACK_WORDS];
+    uint64_t stack_read;
+};
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t data_size(void)
+{
+    return page_size() > RING_BYTES ? page_size() : RING_BYTES;
+}
+
+int perf_open(struct perf_sampler *sampler, int tid, uint64_t period_ns)
+{
+    static enum call_safety safety;
+    if (!system_call_is_safe(&safety, SYS_perf_event_open))
+        return -EPERM;
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof attributes,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = period_ns,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = REGISTERS,
+        .sample_stack_user = PROFILE_STACK_WORDS * sizeof(uint64_t),
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+    };
+    int descriptor = (int)sys_call(SYS_perf_event_open, &attributes, tid, -1, -1, 0);
+    if (descriptor < 0)
+        return descriptor;
+    void *ring =
+        mmap(NULL, page_size() + data_size(), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (ring == MAP_FAILED) {
+        sys_close(descriptor);
+        return -ENOMEM;
+    }
+    *sampler =
+        (struct perf_sampler){.ring = ring, .descriptor = descriptor, .period_ns = period_ns};
+    return 0;
+}
+
+static void ring_copy(const struct perf_sampler *sampler, void *to, size_t size)
+{
+    const char *data = (const char *)sampler->ring + page_size();
+    size_t at = sampler->ring->data_tail % data_size();
+    size_t first = size < data_size() - at ? size : data_size() - at;
+    memcpy(to, data + at, first);
+    memcpy((char *)to + first, data, size - first);
+}
+
+static void sample_decode(struct pc_sample *sample, const struct raw_sample *raw)
+{
+    uint64_t registers[3] = {0};
+    memcpy(registers, raw->registers, sizeof raw->registers);
+    *sample = (struct pc_sample){raw->pc, registers[0], registers[1], {registers[2]}};
+    memcpy(sample->callers + 1, raw->stack,
+           raw->stack_read < sizeof raw->stack ? raw->stack_read : sizeof raw->stack);
+}
+
+bool perf_next(struct perf_sampler *sampler, struct pc_sample *sample)
+{
+    struct perf_event_mmap_page *ring = sampler->ring;
+    for (;;) {
+        uint64_t unread = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) - ring->data_tail;
+        if (!unread)
+            return false;
+        struct raw_sample raw;
+        sampler->overflowed |= unread + 2 * sizeof raw > data_size();
+        ring_copy(sampler, &raw, sizeof raw);
+        __atomic_store_n(&ring->data_tail, ring->data_tail + (raw.header.size ?: unread),
+                         __ATOMIC_RELEASE);
+        if (raw.header.type == PERF_RECORD_SAMPLE && raw.header.size == sizeof raw) {
+            sample_decode(sample, &raw);
+            return true;
+        }
+    }
+}
+
+uint64_t perf_samples_due(struct perf_sampler *sampler)
+{
+    uint64_t before_ns = sampler->counted_ns;
+    bool overflowed = sampler->overflowed;
+    sampler->overflowed = false;
+    if (read(sampler->descriptor, &sampler->counted_ns, sizeof sampler->counted_ns) < 0 ||
+        overflowed)
+        return 0;
+    return sampler->counted_ns / sampler->period_ns - before_ns / sampler->period_ns;
+}
+
+void perf_close(struct perf_sampler *sampler)
+{
+    if (!sampler->ring)
+        return;
+    munmap(sampler->ring, page_size() + data_size());
+    sys_close(sampler->descriptor);
+    sampler->ring = NULL;
+}

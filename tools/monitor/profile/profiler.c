@@ -1,0 +1,202 @@
+#include "tools/monitor/profile/profiler.h"
+
+#include <stdlib.h>
+
+#include "shim/job/job.h"
+#include "tools/monitor/emit.h"
+#include "tools/monitor/profile/code.h"
+#include "tools/monitor/profile/perf.h"
+#include "tools/monitor/profile/tally.h"
+#include "tools/util/memory.h"
+
+#define TURNS_AT_ONCE 8
+#define TURN_YOUNG (200 * MILLISECOND)
+#define TURN_OLD (5 * SECOND)
+#define AGE_IN_TURNS 10
+#define PERIOD_LEAST (4 * MILLISECOND)
+/* Each switch to a sampled thread sets a timer, so one that switches this often gets rests. */
+#define SWITCHES_PER_S 5000
+#define REST_IN_TURNS 7
+
+struct turn {
+    struct perf_sampler sampler;
+    struct tally tally;
+    uint64_t from_ns;
+    uint64_t seen_ns; /* when the thread was last seen alive */
+    bool goes_on;
+};
+
+struct candidates {
+    struct watched_thread *threads[TURNS_AT_ONCE]; /* those that have waited longest, in order */
+    size_t count;
+};
+
+static void source_try(struct profiler *profiler)
+{
+    struct perf_sampler trial = {0};
+    bool allowed = perf_open(&trial, 0, SECOND) == 0;
+    perf_close(&trial);
+    profiler->source = allowed ? SOURCE_PERF : profiler->ring ? SOURCE_TIMERS : SOURCE_NONE;
+}
+
+/* The first perf event on a host takes the kernel some milliseconds, so the trial is put off until
+ * a thread is busy, unless the shim is waiting to hear whether its timers are needed. */
+void profiler_begin(struct profiler *profiler, bool is_wanted)
+{
+    *profiler = (struct profiler){.source = is_wanted ? SOURCE_PERF_UNTRIED : SOURCE_NONE};
+    if (job.options.profile)
+        profiler->ring = job_area(PROFILE_AREA, sizeof *profiler->ring);
+    if (profiler->ring && is_wanted)
+        source_try(profiler);
+    if (profiler->ring && profiler->source != SOURCE_TIMERS)
+        __atomic_store_n(&profiler->ring->needless, 1, __ATOMIC_RELAXED);
+}
+
+bool profiler_works(const struct profiler *profiler)
+{
+    return profiler->source == SOURCE_PERF || profiler->source == SOURCE_TIMERS;
+}
+
+static struct turn *turn_make(struct watched_thread *thread, uint64_t from_ns)
+{
+    thread->turn = memory_allocate(1, sizeof *thread->turn);
+    thread->turn->from_ns = thread->turn->seen_ns = from_ns;
+    return thread->turn;
+}
+
+static void turn_record(struct watched_thread *thread, uint64_t to_ns)
+{
+    struct turn *turn = thread->turn;
+    if (turn->sampler.ring) {
+        for (struct pc_sample sample; perf_next(&turn->sampler, &sample);)
+            tally_add(&turn->tally, thread, &sample);
+        tally_add_kernel(&turn->tally, perf_samples_due(&turn->sampler));
+    }
+    if (to_ns > turn->from_ns)
+        tally_record(&turn->tally, thread, turn->from_ns, to_ns);
+    turn->from_ns = to_ns;
+}
+
+static void turn_free(struct watched_thread *thread)
+{
+    perf_close(&thread->turn->sampler);
+    free(thread->turn);
+    thread->turn = NULL;
+}
+
+void profiler_thread_end(struct watched_thread *thread)
+{
+    if (!thread->turn)
+        return;
+    turn_record(thread, thread->turn->seen_ns);
+    turn_free(thread);
+    code_files_close();
+}
+
+/* A slot that a timer overwrites while it is being copied is left out. */
+void profiler_collect(struct profiler *profiler, const struct tree *tree)
+{
+    if (profiler->source != SOURCE_TIMERS)
+        return;
+    uint64_t count = __atomic_load_n(&profiler->ring->count, __ATOMIC_RELAXED);
+    for (uint64_t at = most(profiler->ring_read, excess(count, PROFILE_SLOTS)); at < count; at++) {
+        const struct profile_slot *shared = &profiler->ring->slots[at % PROFILE_SLOTS];
+        if (__atomic_load_n(&shared->sequence, __ATOMIC_ACQUIRE) != at + 1)
+            continue;
+        struct profile_slot slot = *shared;
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        struct watched_thread *thread = map_get(&tree->by_tid, (uint64_t)slot.tid);
+        if (__atomic_load_n(&shared->sequence, __ATOMIC_RELAXED) != at + 1 || !thread ||
+            !thread->introduced || !thread->process->code.count)
+            continue;
+        struct turn *turn = thread->turn ?: turn_make(thread, profiler->turns_began_ns);
+        tally_add(&turn->tally, thread, &slot.sample);
+    }
+    profiler->ring_read = count;
+    code_files_close();
+}
+
+static bool is_busy(const struct watched_thread *thread, uint64_t length_ns)
+{
+    return thread->sample.run_us &&
+           ((uint64_t)thread->sample.run_us + thread->sample.wait_us) * 1000 >= length_ns / 4;
+}
+
+static void candidates_add(struct candidates *candidates, struct watched_thread *thread)
+{
+    size_t at = candidates->count;
+    candidates->count = least(at + 1, TURNS_AT_ONCE);
+    for (; at > 0 && candidates->threads[at - 1]->next_turn_ns > thread->next_turn_ns; at--)
+        if (at < TURNS_AT_ONCE)
+            candidates->threads[at] = candidates->threads[at - 1];
+    if (at < TURNS_AT_ONCE)
+        candidates->threads[at] = thread;
+}
+
+/* Aims at the same number of samples however long the turn is, and however little the thread runs.
+ * An event that is open with about the right period stays open. */
+static void turn_begin(struct watched_thread *thread, uint64_t time_ns, uint64_t turn_ns,
+                       uint64_t length_ns)
+{
+    double load = thread->sample.run_us * 1e3 / (double)length_ns;
+    uint64_t period_ns =
+        most((uint64_t)((double)(turn_ns + length_ns) * load) / PERF_SAMPLES_WANTED, PERIOD_LEAST);
+    struct turn *turn = thread->turn ?: turn_make(thread, time_ns);
+    if (turn->sampler.period_ns < period_ns * 2 / 3 || turn->sampler.period_ns > period_ns * 2)
+        perf_close(&turn->sampler);
+    turn->goes_on = turn->sampler.ring || perf_open(&turn->sampler, thread->tid, period_ns) == 0;
+    bool switches_often = thread->sample.turns * SECOND > SWITCHES_PER_S * length_ns;
+    thread->next_turn_ns =
+        time_ns + turn_ns * (switches_often || !turn->goes_on ? REST_IN_TURNS : 1);
+    if (!turn->goes_on)
+        turn_free(thread);
+}
+
+/* Returns how many turns go on. */
+static size_t turns_review(const struct tree *tree, uint64_t length_ns, bool are_over,
+                           struct candidates *candidates)
+{
+    size_t going = 0;
+    tree_each_process (process, tree)
+        process_each_thread (thread, process) {
+            if (thread->turn)
+                thread->turn->seen_ns = tree->time_ns;
+            if (thread->turn && are_over) {
+                turn_record(thread, tree->time_ns);
+                thread->turn->goes_on = false;
+            }
+            if (thread->turn && !are_over)
+                going++;
+            else if (is_busy(thread, length_ns) && tree->time_ns >= thread->next_turn_ns &&
+                     process->code.count)
+                candidates_add(candidates, thread);
+        }
+    return going;
+}
+
+/* Turns end together. A thread that gets busy meanwhile joins at once if there is room. */
+void profiler_update(struct profiler *profiler, const struct tree *tree, uint64_t length_ns)
+{
+    if (profiler->source == SOURCE_NONE)
+        return;
+    bool are_over = tree->time_ns >= profiler->turns_end_ns;
+    struct candidates candidates = {0};
+    size_t going = turns_review(tree, length_ns, are_over, &candidates);
+    code_files_close();
+    if (are_over) {
+        profiler->turns_began_ns = tree->time_ns;
+        profiler->turns_end_ns =
+            tree->time_ns + least(most(tree->time_ns / AGE_IN_TURNS, TURN_YOUNG), TURN_OLD);
+    }
+    if (candidates.count && profiler->source == SOURCE_PERF_UNTRIED)
+        source_try(profiler);
+    if (profiler->source == SOURCE_PERF)
+        for (size_t at = 0; at < candidates.count && going + at < TURNS_AT_ONCE; at++)
+            turn_begin(candidates.threads[at], tree->time_ns,
+                       profiler->turns_end_ns - tree->time_ns, length_ns);
+    if (are_over)
+        tree_each_process (process, tree)
+            process_each_thread (thread, process)
+                if (thread->turn && !thread->turn->goes_on)
+                    turn_free(thread);
+}

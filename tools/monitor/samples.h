@@ -1,0 +1,14 @@
+/* What each thread did in a window: its times, its sleep, and any change of mask or name. */
+#ifndef AFFSHIM_MONITOR_SAMPLES_H
+#define AFFSHIM_MONITOR_SAMPLES_H
+
+#include "shim/base/cpuset.h"
+#include "tools/monitor/tree.h"
+
+/* For the window that ended with the last look. With no length, it only notes where the counters
+ * stand. Adds to `cpus` those that the threads ran on. */
+void samples_record(const struct tree *tree, uint64_t length_ns, struct cpuset *cpus);
+/* The masks and names will be recorded again. */
+void samples_forget(const struct tree *tree);
+
+#endif

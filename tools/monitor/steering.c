@@ -1,0 +1,51 @@
+#include "tools/monitor/steering.h"
+
+#include <stdlib.h>
+
+#include "tools/util/memory.h"
+
+static size_t threads_gather(struct steering *steering, const struct tree *tree)
+{
+    if (tree->thread_count > steering->room) {
+        free(steering->threads);
+        steering->room = tree->thread_count + tree->thread_count / 4;
+        steering->threads = memory_allocate(steering->room, sizeof *steering->threads);
+    }
+    size_t count = 0;
+    tree_each_process (process, tree) {
+        if (!process_is_sampled(process))
+            continue;
+        process_each_thread (thread, process)
+            steering->threads[count++] = (struct steer_thread){
+                .pid = process->pid,
+                .tid = thread->tid,
+                .parent_pid = process->parent_pid,
+                .cpu = thread->stat.cpu,
+                .run_ns = thread->counters.run_ns,
+                .wait_ns = thread->counters.wait_ns,
+            };
+    }
+    return count;
+}
+
+uint64_t steering_tick(struct steering *steering, const struct tree *tree,
+                       const struct context *context)
+{
+    cpu_load_read(&steering->load, CPU_LOAD_FILE);
+    size_t count = threads_gather(steering, tree);
+    struct steer_tick tick = {
+        .time_ns = tree->time_ns,
+        .threads = steering->threads,
+        .thread_count = count,
+        .cpu_busy = steering->load.busy,
+        .cpuset = &context->limits.cpuset,
+    };
+    return steer_tick(steering->steer, &tick);
+}
+
+void steering_end(struct steering *steering)
+{
+    steer_end(steering->steer);
+    cpu_load_free(&steering->load);
+    free(steering->threads);
+}

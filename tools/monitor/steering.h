@@ -1,0 +1,22 @@
+/* Feeding a mask policy with the threads' and the CPUs' loads. */
+#ifndef AFFSHIM_MONITOR_STEERING_H
+#define AFFSHIM_MONITOR_STEERING_H
+
+#include "tools/machine/cpu_load.h"
+#include "tools/monitor/context.h"
+#include "tools/monitor/tree.h"
+#include "tools/placement/steer.h"
+
+struct steering {
+    struct steer *steer; /* NULL where there is nothing to steer */
+    struct cpu_load load;
+    struct steer_thread *threads;
+    size_t room;
+};
+
+/* Steers by the tree's last look. Returns how long the policy wants until the next. */
+uint64_t steering_tick(struct steering *steering, const struct tree *tree,
+                       const struct context *context);
+void steering_end(struct steering *steering);
+
+#endif
