@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "tools/util/phrases.h"
+
 /* More ranks than this are counted, not named. */
 #define NAMED_MAX 3
 
@@ -79,10 +81,11 @@ static const char *ranks_words(struct arena *arena, const struct model *model,
 static const char *scope_words(struct arena *arena, const struct model *model,
                                const struct ranks *all, const struct ranks *own)
 {
+    const char *ranks = phrase_count(arena, all->count, "rank");
     if (own->count == all->count)
-        return arena_format(arena, all->count == 2 ? "both ranks" : "all %zu ranks", all->count);
+        return all->count == 2 ? "both ranks" : arena_format(arena, "all %s", ranks);
     size_t others = all->count - own->count;
-    const char *part = arena_format(arena, "%zu of %zu ranks", own->count, all->count);
+    const char *part = arena_format(arena, "%zu of %s", own->count, ranks);
     if (own->count <= NAMED_MAX && own->count <= others)
         return arena_format(arena, "%s (%s)", part, ranks_words(arena, model, own));
     if (others > NAMED_MAX)
@@ -104,14 +107,8 @@ static void finding_scope(struct arena *arena, const struct model *model, const 
     list_each (rank, &own)
         *list_add(arena, &finding->ranks) = rank->number;
 
-    const char *host = finding->hosts.items[0]->name;
     const char *summary = finding->summary;
-    bool has_ranks = own.count > 0 && all->count > 1;
-    if (finding->hosts.count > 1 ||
-        (model->hosts.count > 1 && !(has_ranks && own.count <= NAMED_MAX)))
-        summary = arena_format(arena, "on %s%s, %s", host,
-                               finding->hosts.count > 1 ? ", for one" : "", summary);
-    if (has_ranks)
+    if (own.count > 0 && all->count > 1)
         summary = arena_format(arena, "%s: %s", scope_words(arena, model, all, &own), summary);
     else if (model->hosts.count > 1)
         summary = arena_format(arena, "%zu of %zu hosts: %s", finding->hosts.count,

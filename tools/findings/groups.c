@@ -102,9 +102,9 @@ void step_group(struct survey *survey, struct step *step)
     crowds_make(survey, step);
 }
 
-double crowd_gain(const struct step *step, const struct crowd *crowd, double idle)
+double crowd_gain(const struct crowd *crowd, double idle, double queue)
 {
-    return crowd->queue > 0 ? fmin(crowd->queue, idle * crowd->queue / step->queue) : 0;
+    return crowd->queue > 0 ? fmin(crowd->queue, idle * crowd->queue / queue) : 0;
 }
 
 bool crowd_is_overfull(const struct crowd *crowd)

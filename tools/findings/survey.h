@@ -86,8 +86,8 @@ double step_idle(const struct survey *survey, const struct step *step, const str
                  const struct cpuset *except);
 /* The same for the allowed CPUs, without counting SMT siblings: what more threads could use. */
 double step_spare(const struct survey *survey, const struct step *step);
-/* The load that this crowd would gain from its fair part of `idle`. */
-double crowd_gain(const struct step *step, const struct crowd *crowd, double idle);
+/* The load that this crowd would gain from its fair part of `idle`, which all of `queue` wants. */
+double crowd_gain(const struct crowd *crowd, double idle, double queue);
 /* Whether it wants half as much again as its CPUs can give, for no reason found so far. */
 bool crowd_is_overfull(const struct crowd *crowd);
 

@@ -83,6 +83,8 @@ void tally_crowd(struct survey *survey, struct tally *tally, const struct step *
         if (load_is_busy(*load) || crowd->busy == 0)
             tally_load(survey, tally, step, *load);
     cpuset_unite(&tally->cpus, crowd->cpus);
+    if (crowd->busy > tally->peak_crowd)
+        tally->peak_crowd = crowd->busy;
 }
 
 static double time_saved(const struct step *step, double run, double gain)
@@ -133,7 +135,9 @@ bool tally_is_profiled(const struct tally *tally)
 
 double tally_speedup(const struct survey *survey, const struct tally *tally)
 {
-    double left_s = survey->seconds - tally->saved_s;
+    /* Ranks wait for the slowest among them. */
+    bool is_rank = tally->lead.thread->process->rank >= 0;
+    double left_s = survey->seconds - (is_rank ? tally->lost_s : tally->saved_s);
     return left_s > 0 && survey->seconds >= SPEEDUP_MIN * left_s ? survey->seconds / left_s : 0;
 }
 

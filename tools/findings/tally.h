@@ -20,6 +20,7 @@ struct tally {
     double run_s, wait_s, spin_s, profiled_s; /* of the loads */
     double idle_s;
     int peak;         /* the most loads in one step */
+    int peak_crowd;   /* the most busy ones in one crowd */
     struct load lead; /* of the busiest thread */
     struct cpuset cpus;
     LIST(const struct thread *) threads;

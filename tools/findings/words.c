@@ -68,6 +68,17 @@ const char *words_busy(struct survey *survey, const struct tally *tally)
     return words_count(survey, tally->peak, "busy thread");
 }
 
+const char *words_shared(struct survey *survey, const struct tally *tally)
+{
+    const struct binding *binding = tally->lead.binding;
+    if (!binding || cpuset_within(&tally->cpus, binding->cpus))
+        return say(survey, "%s shared %s", words_busy(survey, tally),
+                   words_cpus(survey, &tally->cpus));
+    return say(survey, "groups of %s each shared %s",
+               words_count(survey, tally->peak_crowd, "busy thread"),
+               words_count(survey, binding->cpu_count, "CPU"));
+}
+
 const char *words_idle(struct survey *survey, const struct tally *tally)
 {
     double idle = fmax(round(tally->idle_s / tally->seconds), 1);

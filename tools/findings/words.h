@@ -27,6 +27,9 @@ const char *words_variable(struct survey *survey, const struct variable *variabl
 
 /* "8 busy workers", "2 busy threads". */
 const char *words_busy(struct survey *survey, const struct tally *tally);
+/* "8 busy workers shared CPU 0"; for several masks, "groups of 4 busy threads each shared 1 CPU".
+ */
+const char *words_shared(struct survey *survey, const struct tally *tally);
 /* "47 CPUs were idle". */
 const char *words_idle(struct survey *survey, const struct tally *tally);
 /* "from 2.1 s to 41 s", "for 9 s between 2.1 s and 41 s". */

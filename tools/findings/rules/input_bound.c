@@ -86,7 +86,8 @@ static void report(struct survey *survey, const struct tally *tally, int workers
             "to go faster, ask for more CPUs and add workers, or make each item cheaper";
         return;
     }
-    int wanted = (int)round(workers * (1 + tally->idle_s / tally->run_s));
+    int wanted =
+        (int)round(fmin(workers * (1 + tally->idle_s / tally->run_s), survey->host->budget));
     finding->speedup = tally_speedup(survey, tally);
     fix_by_hand(survey, finding,
                 say(survey,

@@ -30,7 +30,7 @@ static void find_queueing(struct survey *survey)
             if (idle < IDLE_MIN)
                 continue;
             tally_crowd(survey, tally, step, crowd);
-            tally_gain(tally, step, crowd->run, crowd_gain(step, crowd, idle), idle);
+            tally_gain(tally, step, crowd->run, crowd_gain(crowd, idle, step->queue), idle);
             wanted = fmax(wanted, fmin(crowd->busy, crowd->cpu_count + round(idle)));
             crowd->explained = step->explained = true;
         }
@@ -39,9 +39,8 @@ static void find_queueing(struct survey *survey)
         return;
     struct finding *finding =
         finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
-    finding->summary =
-        say(survey, "%s were confined to %s from launch while %s", words_busy(survey, tally),
-            words_cpus(survey, &tally->cpus), words_idle(survey, tally));
+    finding->summary = say(survey, "%s from launch while %s", words_shared(survey, tally),
+                           words_idle(survey, tally));
     finding->evidence = words_waited(survey, tally);
     finding->speedup = tally_speedup(survey, tally);
     launcher_blame(survey, finding, tally->lead.thread->process);

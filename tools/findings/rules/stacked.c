@@ -24,17 +24,25 @@ static double unused_load(const struct survey *survey, const struct step *step,
     return unused;
 }
 
+/* The queues that want this room's idle CPUs. */
+static double room_queue(const struct survey *survey, const struct step *step,
+                         const struct cpuset *room)
+{
+    double queue = 0;
+    list_each (crowd, &step->crowds)
+        if (process_room(survey, crowd->lead->thread->process) == room)
+            queue += crowd->queue;
+    return queue;
+}
+
 static void report(struct survey *survey, const struct tally *tally)
 {
     bool had_idle = tally->idle_s >= 0.5 * IDLE_MIN * tally->seconds;
     struct finding *finding =
         finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
     const struct binding *binding = tally->lead.binding;
-    bool is_one_mask = cpuset_equals(&tally->cpus, binding->cpus);
     finding->summary =
-        say(survey, "%s shared %s while %s", words_busy(survey, tally),
-            is_one_mask ? words_cpus(survey, &tally->cpus)
-                        : words_count(survey, cpuset_count(&tally->cpus), "CPU"),
+        say(survey, "%s while %s", words_shared(survey, tally),
             had_idle ? words_idle(survey, tally) : "other processes used the job's other CPUs");
     finding->evidence = words_waited(survey, tally);
     finding->speedup = tally_speedup(survey, tally);
@@ -58,7 +66,8 @@ void find_stacked(struct survey *survey)
                 tally_for(survey, &tallies, binding_cause(process, crowd->lead->binding));
             tally_crowd(survey, tally, step, crowd);
             if (idle >= IDLE_MIN / 2)
-                tally_gain(tally, step, crowd->run, crowd_gain(step, crowd, idle), idle);
+                tally_gain(tally, step, crowd->run,
+                           crowd_gain(crowd, idle, room_queue(survey, step, room)), idle);
             crowd->explained = step->explained = true;
         }
     }
