@@ -25,7 +25,7 @@ struct steer_tick {
 };
 
 /* NULL where there is nothing to steer. The job must be joined, and both arguments must outlive
- * the result. Steering forks one child of its own, which steer_end() reaps. */
+ * the result. */
 struct steer *steer_begin(const struct options *options, const struct topology *topology);
 /* Returns how many nanoseconds should pass before the next tick, whatever the sampling period. */
 uint64_t steer_tick(struct steer *steer, const struct steer_tick *tick);
