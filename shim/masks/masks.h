@@ -15,12 +15,11 @@ struct masks_birth {
     struct record_call call;
     uint64_t time_ns;
     int32_t creator_tid;
-    uint32_t restore;
-    uint32_t inherited;
+    uint32_t inherited; /* a request that passes to the newborn */
     int32_t rule;
     uint32_t rule_mask;
     bool held;
-    bool for_process;
+    bool released;
     bool has_attribute;
     uint8_t attribute_size; /* 0 where the mask is too wide to carry */
     uint8_t attribute[128];
@@ -45,6 +44,8 @@ void masks_thread_named(int tid, const char *name);
  * calls the second, also where the call failed. */
 void masks_before_process(struct masks_birth *birth, const struct record_call *call);
 void masks_after_process(const struct masks_birth *birth);
+/* Before a system call that makes a process or an image, where nothing can be done after it. */
+void masks_before_raw_birth(void);
 /* In a forked child, after PROCESS_START is recorded and its role is known. `birth` is NULL where
  * the fork passed no hook. */
 void masks_forked_child(const struct masks_birth *birth);

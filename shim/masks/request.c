@@ -1,0 +1,143 @@
+/* Passing a request on and recording it, at the least cost. */
+#include "shim/masks/request.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "shim/base/sys.h"
+#include "shim/hooks/hook.h"
+#include "shim/masks/seating.h"
+
+#define GRANTS_LIFETIME_NS 100000000
+#define PAGE_SIZE_MIN 4096
+
+/* The kernel drops the CPUs that a process may not use. Reading each mask back would add a third
+ * to the call's cost, so what was lately granted is remembered. */
+static struct {
+    _Atomic uint64_t since_ns;
+    volatile struct cpuset tried;
+    volatile struct cpuset granted;
+} grants;
+
+/* How much of a mask the kernel reads. */
+static size_t kernel_mask_size(void)
+{
+    static size_t size;
+    if (!size) {
+        struct cpuset mask;
+        long result = sys_call(SYS_sched_getaffinity, 0, sizeof mask, &mask);
+        size = result > 0 ? (size_t)result : sizeof(cpu_set_t);
+    }
+    return size;
+}
+
+static bool grants_recall(uint64_t now_ns, const uint64_t *requested, uint64_t *applied,
+                          size_t words)
+{
+    if (now_ns - grants.since_ns > GRANTS_LIFETIME_NS) {
+        grants.since_ns = now_ns;
+        for (size_t word = 0; word < kernel_mask_size() / 8; word++)
+            grants.tried.words[word] = 0;
+    }
+    for (size_t word = 0; word < words; word++) {
+        if (requested[word] & ~grants.tried.words[word])
+            return false;
+        applied[word] = requested[word] & grants.granted.words[word];
+    }
+    return true;
+}
+
+static void grants_learn(const uint64_t *requested, const uint64_t *applied, size_t words)
+{
+    for (size_t word = 0; word < words; word++) {
+        grants.granted.words[word] =
+            (grants.granted.words[word] & ~requested[word]) | applied[word];
+        grants.tried.words[word] |= requested[word];
+    }
+}
+
+/* Only the first `words` of each set are filled in. */
+static void request_find_applied(const struct request *request, const struct cpuset *requested,
+                                 struct cpuset *applied, size_t words)
+{
+    bool own = request->body.target == request->caller_tid;
+    if (own && grants_recall(request->time_ns, requested->words, applied->words, words))
+        return;
+    bool read = cpuset_get_affinity(request->body.target, applied) == 0, any = false;
+    for (size_t word = 0; word < words; word++)
+        any |= (applied->words[word] &= requested->words[word]) != 0;
+    /* The thread has ended, or has yet another mask by now. */
+    if (!read || !any)
+        memcpy(applied, requested, words * 8);
+    else if (own)
+        grants_learn(requested->words, applied->words, words);
+}
+
+void request_record(const struct request *request, struct span requested, struct span applied,
+                    const char *reason)
+{
+    RECORD_BUILDER(record, 2 * sizeof(struct cpuset) + REASON_SIZE + 96);
+    record_begin(&record, RECORD_SET_AFFINITY, request->time_ns, hook_pid(), request->caller_tid,
+                 &request->body, sizeof request->body);
+    if (applied.start)
+        record_add(&record, TAG_MASK, applied.start, applied.length);
+    if (requested.start &&
+        (request->body.call.error || requested.length != applied.length || !applied.start ||
+         memcmp(requested.start, applied.start, applied.length) != 0))
+        record_add(&record, TAG_REQUESTED, requested.start, requested.length);
+    if (reason)
+        record_add_text(&record, TAG_REASON, reason);
+    record_commit(&record);
+}
+
+/* These errors come after the kernel has read the mask, so the shim can read it too. */
+static bool mask_was_read(long result)
+{
+    return result == 0 || result == -EINVAL || result == -ESRCH || result == -EPERM;
+}
+
+static long request_pass_on(struct request *request, size_t size, const void *mask, size_t used)
+{
+    int target = request->body.target;
+    long result =
+        sys_call(SYS_sched_setaffinity, target == request->caller_tid ? 0 : target, size, mask);
+    struct cpuset requested, applied;
+    struct span requested_bytes = {0}, applied_bytes = {0};
+    request->body.call.error = (uint16_t)-result;
+    size_t words = (used + 7) / 8;
+    if (mask && words && mask_was_read(result)) {
+        requested.words[words - 1] = 0;
+        memcpy(&requested, mask, used);
+        requested_bytes = bitmap_span(&requested, words * 8);
+        words = (requested_bytes.length + 7) / 8;
+    }
+    if (result == 0 && requested_bytes.start) {
+        request_find_applied(request, &requested, &applied, words);
+        applied_bytes = bitmap_span(&applied, words * 8);
+    }
+    request_record(request, requested_bytes, applied_bytes, NULL);
+    return result;
+}
+
+/* A request is kept whole, to show CPUs that this machine does not have. But the kernel reads only
+ * its own width, so a size that is too large is harmless to the program, and must stay so. */
+static size_t mask_readable_size(const void *mask, size_t size)
+{
+    size_t on_page = PAGE_SIZE_MIN - (uintptr_t)mask % PAGE_SIZE_MIN;
+    size_t limit = on_page > kernel_mask_size() ? on_page : kernel_mask_size();
+    limit = limit < sizeof(struct cpuset) ? limit : sizeof(struct cpuset);
+    return (unsigned)size < limit ? (unsigned)size : limit;
+}
+
+long request_set(struct request *request, size_t size, const void *mask)
+{
+    size_t used = mask_readable_size(mask, size);
+    if (!seating.active && !answers_were_narrowed())
+        return request_pass_on(request, size, mask, used);
+    /* The kernel reads the mask before it looks for the thread, and there is no thread -1. */
+    if (!mask || sys_call(SYS_sched_setaffinity, -1, size, mask) == -EFAULT)
+        return request_pass_on(request, size, mask, used);
+    struct cpuset requested;
+    cpuset_from_bytes(&requested, mask, used);
+    return request_rewrite(request, &requested);
+}
