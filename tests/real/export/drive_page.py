@@ -1,0 +1,150 @@
+"""drive_page.py CHECK PAGE: uses the HTML report as a reader would."""
+
+import re
+import sys
+
+from browser import CTRL, SHIFT, Browser
+
+FIRST_CPU_ROW = 30  # pixels down the map, below the node's heading
+
+
+def has(text, *pieces):
+    for piece in pieces:
+        assert piece in text, f"no {piece!r} in {text!r}"
+
+
+def shown_range(page):
+    return [float(time) for time in re.findall(r"[\d.]+", page.text("#range"))]
+
+
+def colour_at(page, chart, across, down):
+    canvas = f"{chart} canvas"
+    x = across * page.of(canvas, "width")
+    pixel = page.of(canvas, f"getContext('2d').getImageData({x}, {down}, 1, 1).data")
+    red, blue = pixel["0"], pixel["2"]
+    return "orange" if red > blue + 60 else "blue" if blue > red + 60 else "plain"
+
+
+def hover(page):
+    page.mouse("mouseMoved", page.place("#cpus", down=FIRST_CPU_ROW))
+    has(
+        page.text("#tooltip"),
+        "CPU 0 at",
+        "train.py worker 1008 ran 12%",
+        "set by libomp.so at train.py:12",
+    )
+    page.mouse("mouseMoved", page.place("#cpus", down=FIRST_CPU_ROW + 40))
+    has(page.text("#tooltip"), "The job did not use it")
+    page.mouse("mouseMoved", page.place("#lanes", down=26))
+    has(page.text("#tooltip"), "worker 1001 at", "waited 8", "on CPU 0", "Started by train.py:30")
+    page.mouse("mouseMoved", page.place("#machine .cpu.wait"))
+    has(page.text("#tooltip"), "CPU 0", "threads waited for it")
+    page.mouse("mouseMoved", page.place("h1"))
+    assert page.of("#tooltip", "hidden")
+
+
+def zoom(page):
+    assert shown_range(page) == [0, 40]
+    page.drag(page.place("#cpus", 0.4), page.place("#cpus", 0.6))
+    start, end = shown_range(page)
+    assert 10 < start < 15 and 20 < end < 25, (start, end)
+    page.click("#zoom-reset")
+    page.click("#zoom-in")
+    assert shown_range(page) == [10, 30]
+    page.mouse("mouseWheel", page.place("#cpus"), deltaX=0, deltaY=-200, modifiers=CTRL)
+    while (times := shown_range(page)) == [10, 30]:
+        pass
+    assert abs(times[1] - times[0] - 10) < 0.2, times
+
+
+def finding(page):
+    page.click(".finding h2")
+    start, end = shown_range(page)
+    assert 1 < start < 2.5 and end > 39.5, (start, end)
+    assert page.of(".finding", "classList.contains('chosen')")
+    assert colour_at(page, "#cpus", 0, FIRST_CPU_ROW) == "orange", "CPU 0 is not marked as evidence"
+
+
+def keyboard(page):
+    page.of("#cpus", "focus()")
+    page.press("0")
+    page.press("Escape")
+    page.press("ArrowDown")
+    has(page.text("#tooltip"), "CPU 0 at 20.0 s")
+    page.press("ArrowRight")
+    page.press("ArrowDown")
+    has(page.text("#tooltip"), "CPU 1 at 20.1 s")
+    page.press("Escape")
+    page.press("+")
+    page.press("ArrowLeft", modifiers=SHIFT)
+    assert shown_range(page) == [5, 25]
+    page.press("0")
+
+
+def themes(page):
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.value(background)
+    page.click("#theme")
+    dark = page.value(background)
+    page.open(sys.argv[2], theme="dark")
+    assert light != dark == page.value(background)
+
+
+def stacked(page):
+    """48 CPUs on 2 nodes; from 2 s to 40 s, 8 workers are on CPU 0."""
+    has(page.text("header"), "PROBLEM", "used 1.0 of 48 CPUs")
+    assert colour_at(page, "#cpus", 0.16, FIRST_CPU_ROW) == "blue"
+    assert colour_at(page, "#cpus", 0.3, FIRST_CPU_ROW) == "orange"
+    assert colour_at(page, "#cpus", 0.3, FIRST_CPU_ROW + 40) == "plain"
+    kinds = [".socket", ".node", ".cpu", ".cpu.wait"]
+    assert [page.count(kind) for kind in kinds] == [2, 2, 48, 1]
+    page.click("#tree details details > summary")
+    has(page.text("#tree"), "8 train.py workers", "pid 1008")
+    page.value("scrollTo(0, 0)")
+    for step in (hover, zoom, finding, keyboard):
+        step(page)
+    assert not page.complaints(), page.complaints()
+    themes(page)
+
+
+def hostile(page):
+    """Two hosts, with markup in every name."""
+    page.mouse("mouseMoved", page.place("#lanes", down=26))
+    for part in ("header", "#tooltip", "#tree", "#machine-facts", "#host"):
+        has(page.text(part), "</script><img src=x onerror=alert(1)")
+    page.of("#host", "focus()")
+    page.press("ArrowDown", windowsVirtualKeyCode=40)
+    assert page.text("#machine-facts").startswith("n2")
+    assert [page.count("img"), page.count("script")] == [0, 2]
+
+
+def large(page):
+    """256 CPUs and 2,000 threads over an hour."""
+    print(
+        "drawn after", round(page.value("performance.getEntriesByName('drawn')[0].startTime")), "ms"
+    )
+    assert page.count(".cpu") == 256
+    assert colour_at(page, "#cpus", 0.5, FIRST_CPU_ROW) == "blue"
+    page.click("#sleepers")
+    page.of("#lanes", "scrollTop = 1e6")
+    page.mouse("mouseMoved", page.place("#lanes", down=page.of("#lanes", "clientHeight") - 8))
+    has(page.text("#tooltip"), "libomp.so thread 3000 at")
+
+
+def thin(page):
+    """A trace that ends before its first sample."""
+    has(page.text("header"), "UNKNOWN", "Missing")
+    page.mouse("mouseMoved", page.place("#lanes", down=8))
+    page.click("#zoom-in")
+
+
+def main():
+    with Browser() as page:
+        page.open(sys.argv[2])
+        assert not page.complaints(), page.complaints()
+        {check.__name__: check for check in (stacked, hostile, large, thin)}[sys.argv[1]](page)
+        assert not page.complaints(), page.complaints()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+/* The parts of the HTML report that come from the job. */
+#ifndef AFFSHIM_VIEWS_EXPORT_HTML_H
+#define AFFSHIM_VIEWS_EXPORT_HTML_H
+
+#include "tools/findings/findings.h"
+#include "tools/views/json.h"
+
+/* A page holds the busiest threads of each host, and as many hosts as fit. */
+#define PAGE_THREADS_MAX 2500
+
+struct page {
+    FILE *file;
+    struct arena arena;
+    const struct model *model;
+    struct diagnosis diagnosis;
+};
+
+void html_write_title(struct page *page);
+/* The verdict and the findings, as markup that reads without the script. */
+void html_write_verdict(struct page *page);
+/* All that the script draws, as JSON. */
+void html_write_data(struct page *page);
+
+/* A process's command line, shortened if it is long. */
+const char *html_command(struct arena *arena, const struct process *process);
+
+/* Within a host's object: its threads, their processes and bindings, and the findings' evidence. */
+void html_write_threads(struct page *page, struct json *json, const struct host *host);
+
+#endif

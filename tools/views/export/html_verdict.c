@@ -1,0 +1,109 @@
+/* The top of the HTML report. */
+#include <string.h>
+
+#include "tools/views/escape.h"
+#include "tools/views/export/html.h"
+#include "tools/views/report.h"
+#include "tools/views/suggest.h"
+#include "tools/views/summary.h"
+
+#define COMMAND_SHOWN_MAX 200
+#define GAPS_SHOWN_MAX 8
+
+static void write_text(struct page *page, const char *text)
+{
+    for (const char *at = escape_text(&page->arena, text, true); *at; at++) {
+        if (strchr("<>&\"'", *at))
+            fprintf(page->file, "&#%d;", *at);
+        else
+            putc(*at, page->file);
+    }
+}
+
+/* Writes nothing where there is no text. */
+static void write_between(struct page *page, const char *before, const char *text,
+                          const char *after)
+{
+    if (!text)
+        return;
+    fputs(before, page->file);
+    write_text(page, text);
+    fputs(after, page->file);
+}
+
+const char *html_command(struct arena *arena, const struct process *process)
+{
+    const char *end = process->command;
+    while (end && *end && end < process->command + COMMAND_SHOWN_MAX)
+        utf8_take(&end);
+    if (!end || !*end)
+        return process->command;
+    return arena_format(arena, "%.*s ...", (int)(end - process->command), process->command);
+}
+
+void html_write_title(struct page *page)
+{
+    write_between(page, "<title>", verdict_name(page->diagnosis.verdict), ": ");
+    write_between(page, "", page->model->name, " - ");
+    fputs("afftrace</title>", page->file);
+}
+
+static void write_fix(struct page *page, const struct finding *finding)
+{
+    struct suggestion suggestion = {0};
+    if (!finding->fix.text)
+        return;
+    write_between(page, "<dt>Fix</dt><dd><b>", finding->fix.text, "</b>");
+    list_each (variable, &finding->fix.env)
+        suggestion_add_variable(&page->arena, &suggestion, variable->name, variable->value);
+    list_each (line, &suggestion.lines)
+        write_between(page, line == suggestion.lines.items ? "<pre>" : "\n", *line, "");
+    fputs(suggestion.lines.count ? "</pre></dd>" : "</dd>", page->file);
+}
+
+static void write_finding(struct page *page, const struct finding *finding)
+{
+    fprintf(page->file, "<article class=\"card finding %s\"><div><span class=\"badge\">%s</span>",
+            severity_name(finding), finding->id);
+    write_between(page, "<h2>", finding->summary, "</h2>");
+    write_between(page, "<span class=\"speedup\">", speedup_words(&page->arena, finding->speedup),
+                  "</span>");
+    fputs("<button type=\"button\">Show the evidence</button></div><dl>", page->file);
+    write_between(page, "<dt>Where</dt><dd>", where_words(&page->arena, page->model, finding),
+                  "</dd>");
+    write_between(page, "<dt>Evidence</dt><dd>", finding->evidence, "</dd>");
+    write_between(page, "<dt>Cause</dt><dd>", finding->cause.text, "</dd>");
+    write_fix(page, finding);
+    fputs("</dl></article>\n", page->file);
+}
+
+static void write_remarks(struct page *page)
+{
+    const struct model *model = page->model;
+    for (size_t at = 0; at < model->gaps.count && at < GAPS_SHOWN_MAX; at++)
+        write_between(page, "<p class=\"gap\"><b>Missing</b> ", model->gaps.items[at], "</p>");
+    if (model->gaps.count > GAPS_SHOWN_MAX)
+        fputs("<p class=\"gap\">More is missing, which afftrace report --all lists.</p>",
+              page->file);
+    list_each (rewrite, &model->rewrites)
+        write_between(page, "<p class=\"remark\"><b>Policy</b> ",
+                      rewrite_words(&page->arena, rewrite), "</p>");
+    list_each (notice, &model->notices)
+        write_between(page, "<p class=\"remark\"><b>Notice</b> ", notice->text, "</p>");
+}
+
+void html_write_verdict(struct page *page)
+{
+    const struct diagnosis *diagnosis = &page->diagnosis;
+    const char *verdict = verdict_name(diagnosis->verdict);
+    fprintf(page->file, "<header class=\"%s\"><span class=\"badge\">%s</span>", verdict, verdict);
+    write_between(page, "<code>", html_command(&page->arena, page->model->first_process),
+                  "</code>");
+    write_between(page, "<h1>", summary_sentence(&page->arena, page->model), "</h1>");
+    if (diagnosis->verdict != VERDICT_PROBLEM)
+        write_between(page, "<p>", diagnosis->explanation, "</p>");
+    write_remarks(page);
+    fputs("</header>\n", page->file);
+    list_each (finding, &diagnosis->findings)
+        write_finding(page, finding);
+}

@@ -1,0 +1,54 @@
+/* A trace for Perfetto: the findings, and then each host's CPUs and threads. */
+#include "tools/views/export/perfetto.h"
+
+#include <math.h>
+
+#include "tools/findings/findings.h"
+#include "tools/views/export/export.h"
+#include "tools/views/summary.h"
+
+static void write_findings(struct perfetto *perfetto)
+{
+    const struct model *model = perfetto->model;
+    struct diagnosis diagnosis;
+    diagnosis_make(&diagnosis, model);
+    const char *name =
+        arena_format(&perfetto->arena, "Verdict: %s", verdict_name(diagnosis.verdict));
+    uint64_t verdict = track_add(&perfetto->tracks, (struct track){.name = name});
+    track_slice(&perfetto->tracks, verdict, model->from, model->to,
+                summary_sentence(&perfetto->arena, model),
+                (struct annotation[]){{"explanation", value_text(diagnosis.explanation)}, {0}});
+    list_each (finding, &diagnosis.findings) {
+        uint64_t track =
+            track_add(&perfetto->tracks, (struct track){.name = finding->id, .parent = verdict});
+        track_slice(&perfetto->tracks, track, finding->from, fmax(finding->from, finding->to),
+                    finding->summary,
+                    (struct annotation[]){{"evidence", value_text(finding->evidence)},
+                                          {"cause", value_text(finding->cause.text)},
+                                          {"fix", value_text(finding->fix.text)},
+                                          {0}});
+    }
+    diagnosis_free(&diagnosis);
+}
+
+static void perfetto_write(FILE *file, const struct model *model)
+{
+    struct perfetto perfetto = {.tracks = {.file = file}, .model = model};
+    write_findings(&perfetto);
+    list_each (host, &model->hosts) {
+        uint64_t parent = 0;
+        if (model->hosts.count > 1)
+            parent = track_add(&perfetto.tracks, (struct track){.name = (*host)->name});
+        perfetto_write_cpus(&perfetto, *host, parent);
+        perfetto_write_threads(&perfetto, *host, parent);
+    }
+    perfetto_write_events(&perfetto);
+    map_free(&perfetto.task_tracks);
+    arena_free(&perfetto.arena);
+}
+
+const struct export_format perfetto_format = {
+    .suffixes = "pftrace perfetto-trace perfetto pb",
+    .event_kinds = (1U << EVENT_KIND_COUNT) - 1,
+    .write = perfetto_write,
+};
