@@ -5,25 +5,31 @@
 #include "shim/base/sys.h"
 
 #define PROGRESS_DELAY_NS 1000000000U
+#define PROGRESS_WIDTH 32
 
-void progress_show(double fraction)
+void progress_show_as(const char *verb, double fraction)
 {
     static uint64_t start_ns;
     static int shown = -1;
     int percent = (int)(fraction * 100);
     if (fraction >= 1) {
         if (shown >= 0)
-            fprintf(stderr, "\r%*s\r", 24, "");
+            fprintf(stderr, "\r%*s\r", PROGRESS_WIDTH, "");
         start_ns = 0;
         shown = -1;
     } else if (!start_ns) {
         start_ns = sys_clock_ns(CLOCK_MONOTONIC);
     } else if (percent != shown && sys_clock_ns(CLOCK_MONOTONIC) - start_ns > PROGRESS_DELAY_NS &&
                tcgetpgrp(STDERR_FILENO) == getpgrp()) {
-        fprintf(stderr, "\rafftrace: reading %3d%%", percent);
+        fprintf(stderr, "\rafftrace: %s %3d%%", verb, percent);
         shown = percent;
     }
     fflush(stderr);
+}
+
+void progress_show(double fraction)
+{
+    progress_show_as("reading", fraction);
 }
 
 struct model_filter argument_filter(const struct arguments *arguments)

@@ -17,6 +17,8 @@ struct model *argument_trace(const struct arguments *arguments);
 void trace_warn_if_incomplete(const struct model *model);
 
 /* Shows on a terminal how far work has got, once it has taken a second. 1 ends it. */
+void progress_show_as(const char *verb, double fraction);
+/* The same for "reading". */
 void progress_show(double fraction);
 
 #endif

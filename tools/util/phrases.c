@@ -39,13 +39,18 @@ char *phrase_size(struct arena *arena, uint64_t bytes)
     return arena_format(arena, "%.*f %s", unit && size < 9.95, size, units[unit]);
 }
 
-char *phrase_count(struct arena *arena, uint64_t count, const char *noun)
+char *phrase_number(struct arena *arena, uint64_t number)
 {
     const char *thousands = "";
+    for (; number >= 1000; number /= 1000)
+        thousands = arena_format(arena, ",%03" PRIu64 "%s", number % 1000, thousands);
+    return arena_format(arena, "%" PRIu64 "%s", number, thousands);
+}
+
+char *phrase_count(struct arena *arena, uint64_t count, const char *noun)
+{
     const char *plural = count == 1 ? "" : noun[strlen(noun) - 1] == 's' ? "es" : "s";
-    for (; count >= 1000; count /= 1000)
-        thousands = arena_format(arena, ",%03" PRIu64 "%s", count % 1000, thousands);
-    return arena_format(arena, "%" PRIu64 "%s %s%s", count, thousands, noun, plural);
+    return arena_format(arena, "%s %s%s", phrase_number(arena, count), noun, plural);
 }
 
 char *phrase_date(struct arena *arena, double wall_seconds)

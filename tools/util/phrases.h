@@ -8,6 +8,8 @@
 char *phrase_duration(struct arena *arena, double seconds);
 /* "812 B", "1.5 MB". */
 char *phrase_size(struct arena *arena, uint64_t bytes);
+/* "1,024". */
+char *phrase_number(struct arena *arena, uint64_t number);
 /* "1 thread", "1,024 threads", "2 processes". */
 char *phrase_count(struct arena *arena, uint64_t count, const char *noun);
 /* Local time, to the minute. */

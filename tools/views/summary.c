@@ -66,7 +66,9 @@ static const char *use_words(struct arena *arena, const struct model *model,
     if (model->from > 0 || model->to < model->duration)
         part = arena_format(arena, ", from %s to %s,", phrase_duration(arena, model->from),
                             phrase_duration(arena, model->to));
-    return arena_format(arena, " and%s used %.1f of %s", part, summary->used, cpus);
+    const char *used = summary->used < 100 ? arena_format(arena, "%.1f", summary->used)
+                                           : phrase_number(arena, (uint64_t)(summary->used + 0.5));
+    return arena_format(arena, " and%s used %s of %s", part, used, cpus);
 }
 
 const char *summary_sentence(struct arena *arena, const struct model *model)

@@ -1,9 +1,11 @@
 /* Many rows of the same columns. */
+#include "tools/util/phrases.h"
 #include "tools/views/columns.h"
 
 enum {
     GAP = 2,
     CUT_WIDTH_MIN = 16,
+    FIRST_CUT_WIDTH_MIN = 28,
     /* Beyond this, one long cell in a pipe pushes its own line out rather than every line. */
     PADDED_WIDTH_MAX = 60,
 };
@@ -11,6 +13,7 @@ enum {
 struct layout {
     int widths[COLUMNS_MAX]; /* 0 where the column is left out */
     bool right[COLUMNS_MAX];
+    const char *dropped; /* the headings that did not fit */
 };
 
 static const void *table_row(struct table table, size_t index)
@@ -49,29 +52,46 @@ static void layout_measure(struct layout *layout, struct screen *screen, struct 
     arena_free(&arena);
 }
 
-/* Narrows the widest text, and then drops columns from the right. */
-static void layout_fit(struct layout *layout, struct table table, int window)
+static int layout_width(const struct layout *layout)
 {
-    for (;;) {
-        int total = -GAP;
-        int *widest = NULL;
-        int *last = NULL;
-        for (size_t at = 0; at < table.columns->count; at++) {
-            int *width = &layout->widths[at];
-            total += *width ? *width + GAP : 0;
-            if (!at && table.first_whole)
-                continue;
-            last = *width ? width : last;
-            if (!layout->right[at] && *width > (widest ? *widest : CUT_WIDTH_MIN))
-                widest = width;
-        }
-        if (total <= window || !last)
-            return;
-        if (widest)
-            --*widest;
-        else
-            *last = 0;
+    int total = -GAP;
+    for (size_t at = 0; at < COLUMNS_MAX; at++)
+        total += layout->widths[at] ? layout->widths[at] + GAP : 0;
+    return total;
+}
+
+/* Takes a column from the widest text. False if none can spare it. */
+static bool layout_narrow(struct layout *layout, struct table table)
+{
+    int *widest = NULL;
+    for (size_t at = table.first_whole; at < COLUMNS_MAX; at++) {
+        int *width = &layout->widths[at];
+        if (!layout->right[at] && *width > (at ? CUT_WIDTH_MIN : FIRST_CUT_WIDTH_MIN) &&
+            (!widest || *width > *widest))
+            widest = width;
     }
+    return widest && --*widest;
+}
+
+/* Drops columns from the right until narrowing the rest is enough. */
+static void layout_fit(struct arena *arena, struct layout *layout, struct table table, int window)
+{
+    for (size_t last = table.columns->count - 1; last > 0; last--) {
+        struct layout narrowed = *layout;
+        while (layout_width(&narrowed) > window && layout_narrow(&narrowed, table))
+            continue;
+        if (layout_width(&narrowed) <= window) {
+            *layout = narrowed;
+            return;
+        }
+        const char *heading = table.columns->items[last].heading;
+        if (layout->widths[last])
+            layout->dropped =
+                layout->dropped ? phrase_join(arena, heading, ", ", layout->dropped) : heading;
+        layout->widths[last] = 0;
+    }
+    if (layout->widths[0] > window && !table.first_whole)
+        layout->widths[0] = window;
 }
 
 static void print_cells(struct screen *screen, const struct layout *layout, enum style style,
@@ -110,10 +130,15 @@ void table_print(struct screen *screen, struct table table)
     for (size_t index = 0; index < table.row_count; index++)
         layout_measure(&layout, screen, table, index);
     if (screen->fits)
-        layout_fit(&layout, table, screen->width);
+        layout_fit(&screen->arena, &layout, table, screen->width);
     for (size_t at = 0; at < table.columns->count; at++)
         headings[at] = table.columns->items[at].heading;
     print_cells(screen, &layout, STYLE_BOLD, headings, table.columns->count);
     for (size_t index = 0; index < table.row_count; index++)
         print_row(screen, &layout, table, index);
+    if (layout.dropped)
+        screen_paragraph(
+            screen, STYLE_DIM,
+            arena_format(&screen->arena, "A wider window or a pipe also shows %s.", layout.dropped),
+            0);
 }

@@ -1,6 +1,7 @@
 /* Lanes of CPUs, by host, node and core. Of alike hosts, the first stands for the rest. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/util/phrases.h"
 #include "tools/views/describe.h"
@@ -9,8 +10,9 @@
 
 enum {
     ROWS_PER_HOST_MIN = 2,
-    NOT_ALLOWED = 1 << 20, /* a kind of lane, beside the node numbers */
+    NOT_ALLOWED = 1, /* the lowest bit of a lane's kind; the rest is its node */
     NAMED_MAX = 2,
+    SHORT_LABEL_MAX = 21,
 };
 
 struct host_cpus {
@@ -83,10 +85,10 @@ static bool read_cpu(const struct lane_source *source, size_t index, struct lane
     }
     lane->host = host;
     lane->cpu = &view->cpus.items[index];
-    lane->kind = view->by_node ? view->cpus.items[index].node : 0;
+    lane->kind = view->by_node ? 2U * view->cpus.items[index].node : 0;
     cpuset_add(&lane->cpus, cpu);
     if (!cpuset_has(&host->allowed, cpu) && total < 0.01F * (float)lane->slice_count) {
-        lane->kind += NOT_ALLOWED;
+        lane->kind |= NOT_ALLOWED;
         for (int slice = 0; slice < lane->slice_count; slice++)
             lane->cells[slice] = (struct cell){0};
     }
@@ -120,7 +122,7 @@ static const char *occupants_words(struct arena *arena, const struct model *mode
     return words;
 }
 
-static const char *queue_words(struct arena *arena, const struct lane *lane)
+static const char *queue_words(struct arena *arena, const struct lane *lane, bool counted)
 {
     struct cell sum = {0};
     for (int slice = 0; slice < lane->slice_count; slice++) {
@@ -132,8 +134,10 @@ static const char *queue_words(struct arena *arena, const struct lane *lane)
     if (sum.alive < 0.1F * (float)lane->slice_count)
         return NULL;
     long threads = lroundf((sum.run + sum.wait) / sum.alive * (float)lane->members);
-    if (threads <= (long)lane->members)
-        return sum.others > sum.wait / 2 ? "queued behind others" : "queued";
+    if (sum.others > sum.wait / 2)
+        return "queued behind others";
+    if (!counted || threads <= (long)lane->members)
+        return "queued";
     return arena_format(arena, "%s queued", phrase_count(arena, (uint64_t)threads, "thread"));
 }
 
@@ -142,19 +146,32 @@ static void name_lane(struct arena *arena, const struct timeline *timeline,
 {
     const struct record_cpu *first = lane->cpu;
     lane->label = arena_format(arena, "cpu %s", arena_cpu_list(arena, &lane->cpus));
+    lane->short_label = strlen(lane->label) > SHORT_LABEL_MAX
+                            ? phrase_count(arena, lane->members, "CPU")
+                            : lane->label;
     if (view->has_siblings && !timeline->brief) {
         int cores = topology_count_cores(&view->host->topology, &lane->cpus);
         const char *shape = cores == 1 ? arena_format(arena, "core %d", first->core)
                                        : phrase_count(arena, (uint64_t)cores, "core");
-        lane->label = arena_format(arena, "%s: %s", shape, lane->label);
+        lane->label = arena_format(arena, "%s (%s)", lane->label, shape);
     }
     if (view->by_node)
         lane->heading =
             phrase_join(arena, lane->heading, ", ", arena_format(arena, "node %d", first->node));
-    lane->note = lane->kind >= NOT_ALLOWED ? "not allowed" : queue_words(arena, lane);
+
     const char *occupants = timeline->brief ? NULL : occupants_words(arena, timeline->model, lane);
+    lane->note = lane->kind & NOT_ALLOWED ? "not allowed" : queue_words(arena, lane, !occupants);
     if (occupants)
         lane->note = phrase_join(arena, lane->note, ": ", occupants);
+}
+
+static int compare_lanes(const void *a, const void *b)
+{
+    const struct lane *first = a;
+    const struct lane *second = b;
+    if (first->kind != second->kind)
+        return first->kind < second->kind ? -1 : 1;
+    return cpuset_next(&first->cpus, 0) - cpuset_next(&second->cpus, 0);
 }
 
 static void add_host(struct arena *arena, struct timeline *timeline, const struct lane *hosts,
@@ -167,6 +184,9 @@ static void add_host(struct arena *arena, struct timeline *timeline, const struc
     add_waits(arena, timeline->model, &view);
     struct lane_source source = {timeline, &view, view.cpus.count, read_cpu};
     struct lanes lanes = lanes_fold(arena, &source, rows_max);
+    /* Once siblings are folded into different rows, the order of cores would only confuse. */
+    if (lanes.count < view.cpus.count)
+        qsort(lanes.items, lanes.count, sizeof *lanes.items, compare_lanes);
     const char *heading = timeline->model->hosts.count > 1 ? view.host->name : NULL;
     if (hosts->members > 1)
         heading = arena_format(arena, "%s, standing for %s", heading,

@@ -45,18 +45,25 @@ static int clamp(int value, int least, int most)
     return value < least ? least : value > most ? most : value;
 }
 
+static const char *label_within(struct screen *screen, const struct lane *lane, int width)
+{
+    bool fits = screen_measure(screen, lane->label) + (lane->heading ? GAP : 0) <= width;
+    return fits || !lane->short_label ? lane->label : lane->short_label;
+}
+
 static void canvas_measure(struct canvas *canvas)
 {
     struct screen *screen = canvas->screen;
     int width = canvas->timeline->brief ? screen_prose_width(screen) : screen->width;
+    int label_max = width * 3 / 10;
     int label = 0;
     int note = 0;
     list_each (lane, &canvas->timeline->lanes) {
-        label =
-            clamp(screen_measure(screen, lane->label) + (lane->heading ? GAP : 0), label, width);
+        const char *text = label_within(screen, lane, label_max);
+        label = clamp(screen_measure(screen, text) + (lane->heading ? GAP : 0), label, width);
         note = clamp(screen_measure(screen, lane->note), note, width);
     }
-    canvas->label_width = clamp(label, LABEL_WIDTH_MIN, width * 3 / 10);
+    canvas->label_width = clamp(label, LABEL_WIDTH_MIN, label_max);
     canvas->note_width = clamp(note, 0, width * 6 / 10 - canvas->label_width);
     canvas->bar_width = width - canvas->label_width - canvas->note_width - (note ? 2 : 1) * GAP;
 }
@@ -137,7 +144,8 @@ static void draw_label(const struct canvas *canvas, enum style style, const char
 static void draw_lane(struct canvas *canvas, const struct lane *lane)
 {
     double step = (double)lane->slice_count / canvas->bar_width;
-    draw_label(canvas, STYLE_PLAIN, lane->label, lane->heading ? GAP : 0);
+    draw_label(canvas, STYLE_PLAIN, label_within(canvas->screen, lane, canvas->label_width),
+               lane->heading ? GAP : 0);
     for (int column = 0; column < canvas->bar_width; column++) {
         enum glyph glyph = glyph_of(lane_mean(lane, column * step, (column + 1) * step),
                                     canvas->timeline->full_load);
