@@ -2,6 +2,8 @@
 
 #include "shim/base/runtime.h"
 
+#include <string.h>
+
 #define SHELLS "sh bash dash ash zsh ksh* mksh fish tcsh csh busybox"
 #define INTERPRETERS SHELLS " python* pypy* perl* ruby* node julia Rscript"
 
@@ -30,23 +32,42 @@ static bool names_kernel(struct span argument)
            span_matches(argument, span_of("*kernel-*.json"));
 }
 
+static bool is_interpreter(struct span program)
+{
+    char name[64];
+    struct text text = text_over(name, sizeof name);
+    text_add_span(&text, program);
+    return file_matches_any(name, INTERPRETERS);
+}
+
+static struct span without_directory(struct span path)
+{
+    struct span name = path;
+    while (path.length)
+        name = span_take(&path, '/');
+    return name;
+}
+
+struct command_names command_names(struct span command, char separator)
+{
+    struct command_names names = {without_directory(span_take(&command, separator)), span_of("")};
+    while (command.length && !names.script.length && is_interpreter(names.program)) {
+        struct span argument = span_take(&command, separator);
+        if (span_equals(argument, "-W") || span_equals(argument, "-X"))
+            span_take(&command, separator);
+        else if (argument.length && argument.start[0] != '-')
+            names.script = memchr(argument.start, ' ', argument.length)
+                               ? argument
+                               : without_directory(argument);
+    }
+    return names;
+}
+
 uint32_t command_likeness(struct span command, char separator)
 {
-    char program[256];
-    struct text name = text_over(program, sizeof program);
-    text_add_span(&name, span_take(&command, separator));
-    uint32_t hash = hash_without_digits(2166136261U, span_of(path_base(program)));
-    bool wants_script = file_matches_any(program, INTERPRETERS);
-    while (command.length) {
-        struct span argument = span_take(&command, separator);
-        if (names_kernel(argument))
+    struct command_names names = command_names(command, separator);
+    while (command.length)
+        if (names_kernel(span_take(&command, separator)))
             return 0;
-        if (span_equals(argument, "-W") || span_equals(argument, "-X")) {
-            span_take(&command, separator);
-        } else if (wants_script && argument.length && argument.start[0] != '-') {
-            hash = hash_without_digits(hash, argument);
-            wants_script = false;
-        }
-    }
-    return hash | 1;
+    return hash_without_digits(hash_without_digits(2166136261U, names.program), names.script) | 1;
 }

@@ -4,6 +4,13 @@
 
 #include "shim/base/text.h"
 
+/* Without their directories. The script is what an interpreter runs, or else empty. */
+struct command_names {
+    struct span program;
+    struct span script;
+};
+
+struct command_names command_names(struct span command, char separator);
 /* A shell or a build tool: its children are separate commands, however alike. */
 bool program_runs_commands(const char *path);
 /* The same for commands that run one program, or one script of an interpreter, whatever their

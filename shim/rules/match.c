@@ -1,5 +1,8 @@
 #include "shim/rules/rules.h"
 
+#include "shim/base/likeness.h"
+#include "shim/base/sys.h"
+
 #include <string.h>
 
 static bool acts_on(const struct rule *rule, enum rule_topic topic)
@@ -27,6 +30,21 @@ static bool file_matches(const char *path, struct span glob)
     return text_matches(path && !wants_path ? path_base(path) : path, glob);
 }
 
+/* A user thinks of `python train.py` as python or train.py, though its file is python3.12. */
+static bool process_matches(const struct rule_subject *subject, struct span glob)
+{
+    if (file_matches(subject->process, glob))
+        return true;
+    char path[32];
+    char command[512];
+    struct text name = text_over(path, sizeof path);
+    text_format(&name, "/proc/%d/cmdline", subject->pid);
+    long length = sys_read_file(path, command, sizeof command);
+    struct command_names names =
+        command_names((struct span){command, length > 0 ? length : 0}, '\0');
+    return span_matches(names.program, glob) || span_matches(names.script, glob);
+}
+
 static bool role_matches(int pid, struct span role)
 {
     return !role.length || span_equals_any_case(role, "worker") == (role_of(pid) == ROLE_WORKER);
@@ -36,8 +54,8 @@ static bool rule_matches(const struct rules *rules, const struct rule *rule,
                          const struct rule_subject *subject)
 {
     return file_matches(subject->library, rule_span(rules, rule->matches[MATCH_LIBRARY])) &&
-           file_matches(subject->process, rule_span(rules, rule->matches[MATCH_PROCESS])) &&
            text_matches(subject->name, rule_span(rules, rule->matches[MATCH_NAME])) &&
+           process_matches(subject, rule_span(rules, rule->matches[MATCH_PROCESS])) &&
            role_matches(subject->pid, rule_span(rules, rule->matches[MATCH_ROLE]));
 }
 

@@ -1,0 +1,81 @@
+"""Each scenario broken, fixed by hand and under a setting; then what policies cost healthy work."""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import BUILD, ENVS, ROOT, SHIM, Case, Variant, main
+
+SCENARIOS = ROOT / "tests" / "scenarios"
+AUTO = {"AFFSHIM_POLICY": "auto"}
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+PASSIVE_BY_HAND = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+
+
+def scenario(name, environment, broken, fixed, setting, prefix=()):
+    """The name starts with the script's."""
+    command = [*prefix, ENVS / environment / "bin" / "python", SCENARIOS / name.split(",")[0]]
+    title = " ".join(f"{key}={value}" for key, value in setting.items())
+    return Case(
+        name,
+        command,
+        [
+            Variant("fixed by hand", fixed),
+            Variant("broken", broken),
+            Variant(title, SHIM | broken | setting, target=1.10),
+        ],
+    )
+
+
+def scenarios():
+    spawn = ["env", "START=spawn"]
+    quota = [ROOT / "tests" / "lib" / "bin" / "with_quota", "1"]
+    yield scenario("loader.py", "torch", {"OMP_PROC_BIND": "true"}, {}, AUTO)
+    yield scenario("nested_pools.py, fork", "tensorflow", {}, ONE_BLAS_THREAD, AUTO)
+    yield scenario("nested_pools.py, spawn", "tensorflow", {}, ONE_BLAS_THREAD, AUTO, spawn)
+    if os.geteuid() == 0:
+        yield scenario("invert.py, quota of 1", "tensorflow", {}, ONE_BLAS_THREAD, AUTO, quota)
+    else:
+        print("invert.py is left out: only root can set a quota", file=sys.stderr)
+    yield scenario("matmul.py", "torch", {"OMP_NUM_THREADS": "1"}, {}, {"AFFSHIM_THREADS": "auto"})
+    yield scenario("two_runtimes.py", "tensorflow", {}, PASSIVE_BY_HAND, {"AFFSHIM_WAIT": "passive"})
+
+
+def healthy(name, command):
+    policies = [
+        Variant(policy, SHIM | {"AFFSHIM_POLICY": policy}, target=1.03)
+        for policy in ("auto", "spread")
+    ]
+    return Case(f"healthy {name}", command, [Variant("bare"), *policies])
+
+
+def healthy_workloads():
+    yield healthy("fine-grained OpenMP", [BUILD / "tests" / "programs" / "bench_barriers"])
+    folder = SCENARIOS / "healthy"
+    for line in (folder / "workloads.txt").read_text().splitlines():
+        if not line or line.startswith("#"):
+            continue
+        name, need = line.split()[:2]
+        if need.startswith("env:"):
+            yield healthy(name, [ENVS / need.removeprefix("env:") / "bin" / "python", folder / name])
+        elif shutil.which(need):
+            yield healthy(name, [folder / name])
+        else:
+            print(f"{name} is left out: it needs {need}", file=sys.stderr)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    # with_quota lists there the cgroups that it makes.
+    os.environ["SCRATCH"] = scratch
+    groups = Path(scratch) / "cgroups"
+    groups.touch()
+    try:
+        main("scenarios", [*scenarios(), *healthy_workloads()])
+    finally:
+        for group in groups.read_text().splitlines():
+            while (Path(group) / "cgroup.procs").read_text():
+                time.sleep(0.1)
+            Path(group).rmdir()

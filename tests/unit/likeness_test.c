@@ -1,0 +1,32 @@
+#include "shim/base/likeness.h"
+#include "tests/unit/tap.h"
+
+static uint32_t likeness(const char *command)
+{
+    return command_likeness(span_of(command), '|');
+}
+
+int main(void)
+{
+    static const struct {
+        const char *one;
+        const char *other;
+        bool alike;
+    } pairs[] = {
+        {"python|-c|spawn_main(fd=5)|--fork", "python|-c|spawn_main(fd=17)|--fork", true},
+        {"python|-W|ignore|-c|spawn_main()", "python|-W|ignore|-c|tracker_main()", false},
+        {"/env/bin/python|-u|/a/work.py|a.txt", "python|work.py|b.csv", true},
+        {"python|work.py", "python|serve.py", false},
+        {"python|-m|loky|--name|Loky-1", "python|-m|loky|--name|Loky-2", true},
+        {"./solver|left", "./solver|right", true},
+        {"solver", "cat", false},
+        {"sh|-c|solver x/a", "sh|-c|cat x/a", false},
+    };
+    for (size_t at = 0; at < ARRAY_LENGTH(pairs); at++)
+        tap_int(likeness(pairs[at].one) == likeness(pairs[at].other), pairs[at].alike, "%s and %s",
+                pairs[at].one, pairs[at].other);
+    tap_int(likeness("python|-m|ipykernel_launcher|-f|x"), 0, "a Python kernel has no kin");
+    tap_int(likeness("R|--args|/run/kernel-1f.json"), 0, "nor has another language's");
+    tap_ok(program_runs_commands("/bin/dash") && !program_runs_commands("/bin/shuf"), "shells");
+    return tap_done();
+}
