@@ -113,7 +113,7 @@ check "views of 256 CPUs fit the window" fits_window
 many_ranks() {
     afftrace "$(generate ranks cpus=32 hosts=128 ranks=1024 workers=0 threads=4 windows=10 odd_rank=77)" >out
     contains out '^train.py \(1,024 ranks on 128 hosts\) ran'
-    contains out '^  where     rank 77 on n10$'
+    contains out '^PROBLEM .*rank 77 on n10'
     contains out '^n1, standing for 127 alike hosts$'
     contains out '^n10$'
     (($(wc -l <out) <= 24)) || fail "more than a screen:" "$(<out)"

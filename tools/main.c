@@ -22,9 +22,9 @@ static const struct command *const commands[] = {
 
 static const struct command *command_named(const char *name)
 {
-    for (const struct command *const *command = commands; name && *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
+    for (size_t at = 0; name && at + 1 < ARRAY_LENGTH(commands); at++)
+        if (strcmp(commands[at]->name, name) == 0)
+            return commands[at];
     return NULL;
 }
 
@@ -56,6 +56,14 @@ static int show_help(struct arguments *arguments, const char *topic)
     return STATUS_OK;
 }
 
+static int parse_and_run(struct arguments *arguments, const struct command *command, char **words)
+{
+    arguments->command = command;
+    arguments_parse(arguments, words);
+    return argument_given(arguments, "help") ? show_help(arguments, command->name)
+                                             : command->run(arguments);
+}
+
 static int dispatch(struct arguments *arguments, char **words)
 {
     if (is_any(words[0], "help|--help|-h"))
@@ -64,18 +72,12 @@ static int dispatch(struct arguments *arguments, char **words)
         puts("afftrace " AFFSHIM_VERSION);
         return STATUS_OK;
     }
-    arguments->command = command_named(words[0]);
-    if (arguments->command)
-        words++;
-    else if (words[0] && words[0][0] != '-' && !strchr(words[0], '/') &&
-             access(words[0], F_OK) != 0)
+    const struct command *command = command_named(words[0]);
+    if (command)
+        return parse_and_run(arguments, command, words + 1);
+    if (words[0] && words[0][0] != '-' && !strchr(words[0], '/') && access(words[0], F_OK) != 0)
         fail_unknown_command(arguments, words[0]);
-    else
-        arguments->command = commands[0];
-    arguments_parse(arguments, words);
-    if (argument_given(arguments, "help"))
-        return show_help(arguments, arguments->command->name);
-    return arguments->command->run(arguments);
+    return parse_and_run(arguments, &report_command, words);
 }
 
 int main(int argc, char **argv)

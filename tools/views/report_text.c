@@ -11,7 +11,7 @@ enum {
     DETAILED_MAX = 4,
     SENTENCES_MAX = 4,
     RANGES_MAX = 6,
-    HOSTS_NAMED_MAX = 3,
+    NAMED_MAX = 3,
     TIMELINE_ROWS = 4,
 };
 
@@ -56,7 +56,7 @@ const char *where_words(struct arena *arena, const struct model *model,
     const char *hosts = NULL;
     if (model->hosts.count == 1 || !finding->hosts.count)
         return ranks;
-    if (finding->hosts.count > HOSTS_NAMED_MAX)
+    if (finding->hosts.count > NAMED_MAX)
         hosts = phrase_count(arena, finding->hosts.count, "host");
     else
         list_each (host, &finding->hosts)
@@ -68,6 +68,13 @@ const char *speedup_words(struct arena *arena, double speedup)
 {
     return speedup >= 1.05 ? arena_format(arena, "up to %.*fx faster", speedup < 9.95, speedup)
                            : NULL;
+}
+
+/* It names a few ranks, or the few that were spared. */
+static bool summary_says_where(const struct model *model, const struct finding *finding)
+{
+    size_t ranks = finding->ranks.count;
+    return ranks && (ranks <= NAMED_MAX || ranks + NAMED_MAX >= (size_t)summary_of(model).ranks);
 }
 
 /* At the right of the summary's last line, or of a line of its own. */
@@ -94,7 +101,8 @@ static void print_finding(struct screen *screen, const struct model *model,
     screen_line_end(screen);
     if (!detailed)
         return;
-    print_detail(screen, "where", STYLE_PLAIN, where_words(&screen->arena, model, finding));
+    if (!summary_says_where(model, finding))
+        print_detail(screen, "where", STYLE_PLAIN, where_words(&screen->arena, model, finding));
     print_detail(screen, "evidence", STYLE_PLAIN, finding->evidence);
     print_detail(screen, "cause", STYLE_PLAIN, finding->cause.text);
     print_detail(screen, "fix", problem ? STYLE_BOLD : STYLE_PLAIN, finding->fix.text);

@@ -25,6 +25,17 @@ static const char *names_of(struct arena *arena, const struct command *const *co
     return names;
 }
 
+/* The default command also takes whatever is no command's name. */
+static void write_cases(struct arena *arena, const struct command *const *commands,
+                        void (*write)(struct arena *, const struct command *, const char *pattern))
+{
+    for (const struct command *const *command = commands + 1; *command; command++)
+        if (!(*command)->hidden)
+            write(arena, *command, (*command)->name);
+    if (commands[0])
+        write(arena, commands[0], "*");
+}
+
 static void bash_write_command(struct arena *arena, const struct command *command,
                                const char *pattern)
 {
@@ -85,10 +96,7 @@ void completion_write_bash(struct arena *arena, const struct command *const *com
            "    case ${COMP_WORDS[1]} in\n",
            names_of(arena, commands));
     puts("    help) words=$commands ;;");
-    for (const struct command *const *command = commands + 1; *command; command++)
-        if (!(*command)->hidden)
-            bash_write_command(arena, *command, (*command)->name);
-    bash_write_command(arena, commands[0], "*");
+    write_cases(arena, commands, bash_write_command);
     fputs(bash_tail, stdout);
 }
 
@@ -146,9 +154,6 @@ void completion_write_zsh(struct arena *arena, const struct command *const *comm
          "    ((CURRENT--))\n"
          "fi\n"
          "case $name in");
-    for (const struct command *const *command = commands + 1; *command; command++)
-        if (!(*command)->hidden)
-            zsh_write_command(arena, *command, (*command)->name);
-    zsh_write_command(arena, commands[0], "*");
+    write_cases(arena, commands, zsh_write_command);
     puts("esac");
 }
