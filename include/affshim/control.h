@@ -22,10 +22,16 @@
 #define CONTROL_NAME_BYTES (256 * 1024)
 #define CONTROL_EARLY_BYTES (32 * 1024)
 #define CONTROL_AREAS 16
-#define CONTROL_SETTINGS 8
+#define CONTROL_AREA_BYTES ((size_t)1 << 20)
+#define CONTROL_POLICY_AREA_BYTES ((size_t)8 << 20) /* under a policy or rules */
+#define CONTROL_SETTINGS 7
 #define CONTROL_SHELL_CALLS 16
 #define CONTROL_LINES 256
 #define CONTROL_PATH_MAX 4096
+
+#define CURSOR_IN_FILE (UINT64_C(1) << 63)
+#define CURSOR_CLOSED (UINT64_C(1) << 62)
+#define CURSOR_OFFSET (CURSOR_CLOSED - 1)
 
 enum process_flag {
     PROCESS_ANNOUNCED = 1 << 0, /* its PROCESS_START is recorded */
@@ -33,6 +39,12 @@ enum process_flag {
     PROCESS_EXECED = 1 << 2,    /* it no longer runs its parent's image */
     PROCESS_EXITED = 1 << 3,    /* it has recorded its own exit */
     PROCESS_APART = 1 << 4,     /* it and its descendants have left this job */
+};
+
+enum earning {
+    NOT_EARNED,
+    EARNING, /* the file is being made */
+    EARNED,
 };
 
 /* Free where `pid` is 0. It may outlive a killed process until registry_prune() runs. */
@@ -55,18 +67,16 @@ struct control_identity {
 };
 
 struct control_trace {
-    uint64_t cursor; /* where the next record goes, with CURSOR_IN_FILE */
+    uint64_t cursor; /* where the next record goes, with the CURSOR_ bits */
     uint64_t early_done;
     uint64_t early_end;
     uint64_t paused_until_ns;
     uint64_t max_size;
-    uint64_t device;
-    uint64_t inode;
+    uint32_t owner;
     uint32_t generation; /* grows when the file is begun again */
     bool off;
     bool mapped;
-    bool asked;     /* AFFSHIM_TRACE named the place */
-    bool displaced; /* the place was not writable */
+    bool asked; /* AFFSHIM_TRACE named the place */
 };
 
 /* A call of system() or popen(), left for the shell that it starts. */
@@ -75,7 +85,6 @@ struct control_shell_call {
     int32_t tid;
     int32_t child;
     uint32_t command_hash;
-    uint32_t allowed;
     struct record_call call;
 };
 
@@ -88,11 +97,12 @@ struct control {
     struct control_identity identity;
     struct trace_header header;
     struct control_trace trace;
-    uint32_t earned;
-    uint32_t wake; /* a futex that the keeper sleeps on */
+    uint32_t earning; /* enum earning */
+    uint32_t wake;    /* a futex that the keeper sleeps on */
     int32_t first_pid;
     int32_t keeper_pid;
     uint32_t launch_mask;
+    uint32_t births;        /* how many processes were ever registered */
     uint32_t pending_forks; /* whose child cannot be registered by its parent */
     uint32_t name_count;
     uint32_t name_bytes_used;
@@ -105,9 +115,9 @@ struct control {
     struct control_area areas[CONTROL_AREAS];
     struct control_shell_call shell_calls[CONTROL_SHELL_CALLS];
     uint32_t lines_said[CONTROL_LINES];
-    char place[CONTROL_PATH_MAX];                /* the directory that holds the job's directory */
-    char path[CONTROL_PATH_MAX];                 /* of the trace file */
-    char refusal[512];                           /* why the place is not the one that was wanted */
+    char place[CONTROL_PATH_MAX]; /* the directory that holds the job's directory */
+    char path[CONTROL_PATH_MAX];  /* of the trace file */
+    char refusal[512];            /* why the place is not the one that was wanted, if so */
     _Alignas(8) char early[CONTROL_EARLY_BYTES]; /* the file's start, before there is a file */
     uint16_t name_table[CONTROL_NAMES * 2];
     uint32_t name_offsets[CONTROL_NAMES];

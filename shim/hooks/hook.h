@@ -31,6 +31,9 @@ enum hook {
 #define REAL(name) ((__typeof__(&(name)))hook_next(HOOK_##name))
 void *hook_next(enum hook hook);
 
+/* Sets errno to ENOSYS and returns -1, for a function that this C library lacks. */
+int hook_missing(void);
+
 /* Starts the shim if need be. False where the hook must only pass the call on: the shim is
  * disabled, is still starting, or has no job. Affinity calls then also call job_earn(). */
 bool hook_enter(void);
@@ -45,5 +48,8 @@ bool hook_in_vfork_child(void);
 struct record_call hook_call(enum route route, const void *caller);
 /* The kernel's id of a thread; 0 once it has ended. */
 int hook_thread_tid(pthread_t thread);
+
+/* The CPU time of RUSAGE_SELF or RUSAGE_THREAD. */
+void hook_cpu_time(int who, uint64_t *user_us, uint64_t *system_us);
 
 #endif

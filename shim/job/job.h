@@ -38,6 +38,8 @@ void *job_area(const char *name, size_t size);
 void job_say(const char *line);
 /* The same once for the job, on this host; true for the caller that printed it. */
 bool job_say_once(const char *line);
+/* Keeps a sentence for the report. */
+void job_notice(enum notice_kind kind, const char *sentence);
 /* Says it once, and keeps it for the report as a NOTICE_BAD_SETTING. */
 void job_complain(const char *line);
 

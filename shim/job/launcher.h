@@ -4,12 +4,6 @@
 
 #include "shim/base/text.h"
 
-enum launch_key {
-    KEY_WHOLE,
-    KEY_CONTROL_PORT, /* the rest is on the command line of the launcher's agent */
-    KEY_REUSED,       /* a later launch may have the same variables */
-};
-
 enum binder {
     NOT_A_BINDER,
     BINDS,

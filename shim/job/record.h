@@ -28,8 +28,12 @@ void record_add_text(struct record_builder *record, enum record_tag tag, const c
 void record_add_mask(struct record_builder *record, enum record_tag tag, const struct cpuset *mask);
 /* Does nothing where the trace is off, and counts the record as lost where it cannot be stored. */
 void record_commit(struct record_builder *record);
+/* Begins and commits a record that has no fields. */
+void record_plain(enum record_kind kind, uint64_t time_ns, int pid, int tid, const void *body,
+                  size_t body_size);
 
-/* The number of a name, which is put in the trace the first time; and the text of a number. */
+/* The number of a name, which is put in the trace the first time; and the text of a number.
+ * Number 0 is unknown, and has the empty text. */
 uint32_t record_name(const char *text);
 const char *record_name_text(uint32_t number);
 

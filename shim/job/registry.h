@@ -4,6 +4,7 @@
 #define AFFSHIM_JOB_REGISTRY_H
 
 #include "affshim/control.h"
+#include "shim/base/process.h"
 
 #define registry_each(process)                                             \
     for (struct control_process *process = registry_next(NULL); (process); \
@@ -17,9 +18,9 @@ struct control_process *registry_add(int pid, int parent_pid);
 void registry_remove(int pid);
 void registry_change_flags(struct control_process *process, uint32_t set, uint32_t clear);
 
-/* False for a zombie too, and for a later process with the same pid. */
-bool process_is_alive(int pid, uint64_t known_ns);
 /* Frees the entries of the dead. It costs a system call or three for each process. */
 void registry_prune(void);
+/* Whether a process that has none of these flags, and is not apart, is alive. */
+bool registry_has_live(const struct control *control, uint32_t flags);
 
 #endif

@@ -3,16 +3,21 @@
 #define AFFSHIM_ORIGIN_ORIGIN_H
 
 #include "affshim/trace.h"
+#include "shim/base/text.h"
 
 /* The name of the real file that holds this address, for record_name_text(); 0 where none does. */
 uint32_t origin_library(const void *address);
 /* The same for a path, which may be relative or a link. */
 uint32_t origin_file(const char *path);
+/* Replaces the path with the real file's, where that can be found. */
+void path_resolve(char *path, size_t size);
+/* Who creates a thread with this argument: `caller`, unless that is only C++'s std::thread. */
+uint32_t origin_thread_library(uint32_t caller, const void *argument);
 /* After a library was unloaded. */
 void origin_forget_libraries(void);
 
 /* Looks for CPython among the libraries that the program started with. */
-void origin_find_python(void);
+void origin_find_python(struct span command);
 /* Sets the innermost line of the user's own code on this thread, where it can be read. */
 void origin_python_line(struct record_origin *origin);
 

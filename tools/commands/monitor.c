@@ -51,7 +51,7 @@ static int monitor_command_run(struct arguments *arguments)
     if (lives)
         return STATUS_ERROR;
     rules_record_unmatched();
-    trace_close();
+    trace_finish();
     return STATUS_OK;
 }
 

@@ -69,5 +69,5 @@ void attach_end(struct monitor *monitor)
 {
     monitor_flush(monitor);
     monitor_end(monitor);
-    trace_close();
+    trace_finish();
 }

@@ -1,0 +1,9 @@
+/* The shim's own clock_gettime(), which is hidden from the program. The C library's could be
+ * replaced by libfaketime or a sanitizer, which would bend the trace's times or allocate. */
+#ifndef AFFSHIM_CLOCK_H
+#define AFFSHIM_CLOCK_H
+
+/* Until this has run, reading a clock takes a system call. */
+void clock_find(void);
+
+#endif

@@ -1,0 +1,90 @@
+/* The C library's functions that set and read masks. They are thin over the system calls, so the
+ * hooks make those themselves and work before any symbol can be looked up. */
+#include "shim/hooks/affinity.h"
+
+#include <limits.h>
+#include <sched.h>
+
+#include "shim/base/sys.h"
+#include "shim/hooks/hook.h"
+#include "shim/masks/request.h"
+
+static struct request request_begin(enum route route, const void *caller, int target)
+{
+    job_earn();
+    return (struct request){
+        .body = {hook_call(route, caller), target},
+        .time_ns = record_now(),
+        .caller_tid = hook_tid(),
+    };
+}
+
+long affinity_set(enum route route, const void *caller, int tid, size_t size, const void *mask)
+{
+    if (!hook_enter())
+        return sys_call(SYS_sched_setaffinity, tid, size, mask);
+    struct request request = request_begin(route, caller, tid ? tid : hook_tid());
+    return request_set(&request, size, mask);
+}
+
+long affinity_get(enum route route, const void *caller, int tid, size_t size, void *mask)
+{
+    bool entered = hook_enter();
+    long result = sys_call(SYS_sched_getaffinity, tid, size, mask);
+    if (entered && result > 0)
+        answer_mask(route, caller, tid, mask, (size_t)result);
+    return result;
+}
+
+/* Unlike the system call, the C library clears the rest of the mask and returns 0. */
+static long affinity_get_whole(enum route route, const void *caller, int tid, size_t size,
+                               cpu_set_t *mask)
+{
+    long result = affinity_get(route, caller, tid, size < INT_MAX ? size : INT_MAX, mask);
+    if (result < 0)
+        return result;
+    memset((char *)mask + result, 0, size - (size_t)result);
+    return 0;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+
+EXPORT int sched_setaffinity(pid_t tid, size_t size, const cpu_set_t *mask)
+{
+    return (int)result_with_errno(affinity_set(ROUTE_SCHED_SETAFFINITY, CALLER, tid, size, mask));
+}
+
+EXPORT int sched_getaffinity(pid_t tid, size_t size, cpu_set_t *mask)
+{
+    return (int)result_with_errno(
+        affinity_get_whole(ROUTE_SCHED_GETAFFINITY, CALLER, tid, size, mask));
+}
+
+EXPORT int pthread_setaffinity_np(pthread_t thread, size_t size, const cpu_set_t *mask)
+{
+    if (!hook_enter())
+        return REAL(pthread_setaffinity_np)(thread, size, mask);
+    /* For a thread that has ended, the C library passes 0 too, which means the caller. */
+    return (int)-affinity_set(ROUTE_PTHREAD_SETAFFINITY, CALLER, hook_thread_tid(thread), size,
+                              mask);
+}
+
+EXPORT int pthread_getaffinity_np(pthread_t thread, size_t size, cpu_set_t *mask)
+{
+    int tid = hook_enter() ? hook_thread_tid(thread) : 0;
+    if (!tid)
+        return REAL(pthread_getaffinity_np)(thread, size, mask);
+    return (int)-affinity_get_whole(ROUTE_PTHREAD_GETAFFINITY, CALLER, tid, size, mask);
+}
+
+EXPORT int pthread_attr_setaffinity_np(pthread_attr_t *attribute, size_t size,
+                                       const cpu_set_t *mask)
+{
+    struct cpuset substitute;
+    if (hook_enter() && attribute_substitute(attribute, size, mask, &substitute))
+        return REAL(pthread_attr_setaffinity_np)(
+            attribute, bitmap_used_size(&substitute, sizeof substitute), (cpu_set_t *)&substitute);
+    return REAL(pthread_attr_setaffinity_np)(attribute, size, mask);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

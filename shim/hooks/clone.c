@@ -1,0 +1,69 @@
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+
+#include "shim/process.h"
+#include "shim/self.h"
+
+/* It lies on the parent's stack, of which the child has a copy, or which waits for the child. */
+struct clone_call {
+    int (*function)(void *);
+    void *argument;
+    int flags;
+    struct birth birth;
+};
+
+static int clone_child(void *wrapped)
+{
+    struct clone_call *call = wrapped;
+    if (!(call->flags & CLONE_VM))
+        birth_end_fork(&call->birth, 0, 0);
+    else if (self_borrow())
+        process_announce_child(&call->birth, call->birth.parent_pid);
+    int code = call->function(call->argument);
+    process_record_own_exit(code);
+    return code;
+}
+
+static void clone_record_thread(const void *caller, int tid, int error)
+{
+    struct record_thread_start start = {hook_call(ROUTE_CLONE, caller), 0, hook_tid()};
+    struct record_thread_create create = {start.call, UINT32_MAX};
+    create.call.error = (uint16_t)error;
+    if (tid > 0)
+        record_plain(RECORD_THREAD_START, record_now(), hook_pid(), tid, &start, sizeof start);
+    else
+        record_plain(RECORD_THREAD_CREATE, record_now(), hook_pid(), hook_tid(), &create,
+                     sizeof create);
+}
+
+EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+    va_list more;
+    va_start(more, argument);
+    pid_t *parent_tid = va_arg(more, pid_t *);
+    void *storage = va_arg(more, void *);
+    pid_t *child_tid = va_arg(more, pid_t *);
+    va_end(more);
+    if (!function || !hook_enter() || hook_in_vfork_child())
+        return REAL(clone)(function, stack, flags, argument, parent_tid, storage, child_tid);
+    if (flags & CLONE_THREAD) {
+        job_earn();
+        int tid = REAL(clone)(function, stack, flags, argument, parent_tid, storage, child_tid);
+        clone_record_thread(CALLER, tid, errno);
+        return tid;
+    }
+
+    /* A child with storage of its own, or that runs beside its parent in the same memory, can run
+     * none of the shim's code. Its parent speaks for it. */
+    bool is_wrapped = !(flags & CLONE_SETTLS) && (!(flags & CLONE_VM) || flags & CLONE_VFORK);
+    struct clone_call call = {.function = function, .argument = argument, .flags = flags};
+    birth_begin(&call.birth, ROUTE_CLONE, CALLER);
+    if (!(flags & CLONE_VM))
+        self_expect_fork(&call.birth);
+    int result = REAL(clone)(is_wrapped ? clone_child : function, stack, flags,
+                             is_wrapped ? &call : argument, parent_tid, storage, child_tid);
+    self_take_back();
+    birth_end_fork(&call.birth, result, errno);
+    return result;
+}

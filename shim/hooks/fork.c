@@ -1,0 +1,63 @@
+/* The calls that copy a process. Those of libc that fork inside do so past the hook of fork(). */
+#include <errno.h>
+#include <pty.h>
+#include <unistd.h>
+
+#include "shim/base/atomic.h"
+#include "shim/hooks/hook.h"
+#include "shim/process.h"
+
+pid_t _Fork(void); // NOLINT(bugprone-reserved-identifier,cert-*): glibc has it since 2.34
+
+static pid_t fork_through(pid_t (*real)(void), const void *caller)
+{
+    if (!hook_enter())
+        return real();
+    struct birth birth;
+    birth_begin_fork(&birth, ROUTE_FORK, caller);
+    pid_t result = real();
+    birth_end_fork(&birth, result, errno);
+    return result;
+}
+
+EXPORT pid_t fork(void)
+{
+    return fork_through(REAL(fork), CALLER);
+}
+
+EXPORT pid_t _Fork(void) // NOLINT(bugprone-reserved-identifier,cert-*)
+{
+    return REAL(_Fork) ? fork_through(REAL(_Fork), CALLER) : hook_missing();
+}
+
+EXPORT pid_t forkpty(int *master, char *name, const struct termios *settings,
+                     const struct winsize *size)
+{
+    if (!REAL(forkpty))
+        return hook_missing();
+    if (!hook_enter())
+        return REAL(forkpty)(master, name, settings, size);
+    struct birth birth;
+    birth_begin_fork(&birth, ROUTE_FORKPTY, CALLER);
+    pid_t result = REAL(forkpty)(master, name, settings, size);
+    birth_end_fork(&birth, result, errno);
+    return result;
+}
+
+/* The parent leaves inside the call, so the child speaks for it. */
+EXPORT int daemon(int keep_directory, int keep_descriptors)
+{
+    if (!hook_enter())
+        return REAL(daemon)(keep_directory, keep_descriptors);
+    struct birth birth;
+    birth_begin_fork(&birth, ROUTE_DAEMON, CALLER);
+    shared_add(&job.control->pending_forks, 1);
+    int result = REAL(daemon)(keep_directory, keep_descriptors);
+    int error = errno;
+    bool is_child = getpid() != birth.parent_pid;
+    birth_end_fork(&birth, is_child ? 0 : -1, error);
+    if (is_child && hook_enter())
+        process_record_exit(birth.parent_pid, 0, false);
+    shared_subtract(&job.control->pending_forks, 1);
+    return result;
+}

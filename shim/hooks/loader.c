@@ -1,0 +1,24 @@
+/* Getting along with the loader and with AddressSanitizer. dlopen() and dlsym() are left alone,
+ * since they go by who calls them. */
+#include <dlfcn.h>
+
+#include "shim/counts/counts.h"
+#include "shim/hooks/hook.h"
+#include "shim/origin/origin.h"
+
+/* Another library may come to lie at the same addresses. */
+EXPORT int dlclose(void *handle)
+{
+    int result = REAL(dlclose)(handle);
+    origin_forget_libraries();
+    counts_library_unloaded();
+    return result;
+}
+
+/* ASan aborts when a preload comes before it, unless told otherwise. A program's own definition
+ * still wins. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*): ASan's name
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

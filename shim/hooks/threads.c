@@ -1,0 +1,208 @@
+/* Creating threads, and seeing each one start and end.
+ *
+ * handover  what the creator leaves for the new thread, which frees it before anything else */
+
+/* With exceptions, a clean-up handler would need libgcc's unwinder. */
+#undef __EXCEPTIONS
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "shim/base/atomic.h"
+#include "shim/base/sys.h"
+#include "shim/counts/counts.h"
+#include "shim/hooks/hook.h"
+#include "shim/masks/masks.h"
+#include "shim/origin/origin.h"
+
+/* From <threads.h>, which came with glibc 2.28. */
+enum {
+    THRD_ERROR = 2,
+    THRD_NOMEM = 3
+};
+int thrd_create(pthread_t *thread, int (*function)(void *), void *argument);
+void thrd_exit(int result);
+
+struct thread_function {
+    void *(*posix)(void *);
+    int (*c11)(void *);
+    void *argument;
+};
+
+struct handover {
+    uint32_t is_taken;
+    uint32_t serial;
+    int creator_tid;
+    bool is_mapped;
+    struct thread_function function;
+    struct masks_birth masks;
+};
+
+static struct handover handovers[64];
+static uint32_t last_serial;
+static _Thread_local enum thread_ending ending; /* unknown in a thread that no hook started */
+
+static struct handover *handover_take(void)
+{
+    for (struct handover *one = handovers; one < handovers + ARRAY_LENGTH(handovers); one++)
+        if (!shared_load(&one->is_taken) && shared_change(&one->is_taken, 0, 1))
+            return one;
+    long page = sys_call(SYS_mmap, NULL, sizeof *handovers, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page < 0)
+        return NULL;
+    ((struct handover *)page)->is_mapped = true;
+    return (struct handover *)page;
+}
+
+static void handover_free(struct handover *handover)
+{
+    if (handover->is_mapped)
+        sys_call(SYS_munmap, handover, sizeof *handover);
+    else
+        shared_store(&handover->is_taken, 0);
+}
+
+static __attribute__((noinline)) struct thread_function thread_begin(struct handover *given)
+{
+    struct handover handover = *given;
+    handover_free(given);
+    ending = ENDING_CANCEL;
+    hook_enter();
+    struct record_thread_start start = {.serial = handover.serial,
+                                        .creator_tid = handover.creator_tid};
+    record_plain(RECORD_THREAD_START, record_now(), hook_pid(), hook_tid(), &start, sizeof start);
+    masks_thread_start(&handover.masks);
+    return handover.function;
+}
+
+static void thread_end(void *unused)
+{
+    (void)unused;
+    if (!hook_enter())
+        return;
+    masks_thread_end();
+    struct record_thread_exit body = {.ending = ending};
+    hook_cpu_time(RUSAGE_THREAD, &body.user_us, &body.system_us);
+    record_plain(RECORD_THREAD_EXIT, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
+}
+
+static void *thread_run(void *handover)
+{
+    struct thread_function function = thread_begin(handover);
+    void *volatile result;
+    pthread_cleanup_push(thread_end, NULL);
+    result = function.posix ? function.posix(function.argument)
+                            : (void *)(intptr_t)function.c11(function.argument);
+    ending = ENDING_RETURN;
+    pthread_cleanup_pop(1);
+    return result;
+}
+
+static int thread_run_c11(void *handover)
+{
+    return (int)(intptr_t)thread_run(handover);
+}
+
+static uint64_t limit_of(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    sys_call(SYS_getrlimit, resource, &limit);
+    return limit.rlim_cur == RLIM_INFINITY ? 0 : limit.rlim_cur;
+}
+
+static void thread_record_create(const struct record_thread_create *create, uint64_t time_ns)
+{
+    RECORD_BUILDER(record, 128);
+    record_begin(&record, RECORD_THREAD_CREATE, time_ns, hook_pid(), hook_tid(), create,
+                 sizeof *create);
+    if (create->call.error) {
+        struct record_limits limits = {.rlimit_processes = limit_of(RLIMIT_NPROC),
+                                       .rlimit_address_space = limit_of(RLIMIT_AS),
+                                       .rlimit_stack = limit_of(RLIMIT_STACK)};
+        record_add(&record, TAG_ITEMS, &limits, sizeof limits);
+    }
+    record_commit(&record);
+}
+
+static int thread_create_real(pthread_t *thread, const pthread_attr_t *attribute,
+                              struct thread_function function, struct handover *handover)
+{
+    void *argument = handover ? handover : function.argument;
+    if (function.c11)
+        return REAL(thrd_create)(thread, handover ? thread_run_c11 : function.c11, argument);
+    return REAL(pthread_create)(thread, attribute, handover ? thread_run : function.posix,
+                                argument);
+}
+
+static int thread_create(const void *caller, pthread_t *thread, const pthread_attr_t *attribute,
+                         struct thread_function function)
+{
+    if (!hook_enter())
+        return thread_create_real(thread, attribute, function, NULL);
+    job_earn();
+    struct record_thread_create create = {
+        hook_call(function.c11 ? ROUTE_THRD_CREATE : ROUTE_PTHREAD_CREATE, caller),
+        shared_add(&last_serial, 1) % INT32_MAX + 1};
+    create.call.origin.library =
+        origin_thread_library(create.call.origin.library, function.argument);
+    counts_before_thread(&create.call);
+    uint64_t time_ns = record_now();
+    struct masks_birth masks;
+    masks_before_thread(&masks, &create.call, attribute);
+
+    struct handover *handover = handover_take();
+    if (handover)
+        *handover =
+            (struct handover){1, create.serial, hook_tid(), handover->is_mapped, function, masks};
+    int result = thread_create_real(thread, attribute, function, handover);
+    /* C11 has no errno; and an older library of the same name returns 1 for success. */
+    int error = !function.c11          ? result
+                : result == THRD_NOMEM ? ENOMEM
+                : result == THRD_ERROR ? EAGAIN
+                                       : 0;
+    if (error && handover)
+        handover_free(handover);
+    create.call.error = (uint16_t)error;
+    thread_record_create(&create, time_ns);
+    masks_after_thread(&masks, error);
+    return result;
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribute,
+                          void *(*function)(void *), void *argument)
+{
+    return thread_create(CALLER, thread, attribute,
+                         (struct thread_function){function, NULL, argument});
+}
+
+EXPORT int thrd_create(pthread_t *thread, int (*function)(void *), void *argument)
+{
+    if (!REAL(thrd_create))
+        return THRD_ERROR;
+    return thread_create(CALLER, thread, NULL, (struct thread_function){NULL, function, argument});
+}
+
+static void thread_note_exit(void)
+{
+    bool has_handler = ending != ENDING_UNKNOWN;
+    ending = ENDING_PTHREAD_EXIT;
+    if (!has_handler)
+        thread_end(NULL);
+}
+
+EXPORT void pthread_exit(void *result)
+{
+    thread_note_exit();
+    REAL(pthread_exit)(result);
+    __builtin_unreachable();
+}
+
+EXPORT void thrd_exit(int result)
+{
+    thread_note_exit();
+    if (REAL(thrd_exit))
+        REAL(thrd_exit)(result);
+    REAL(pthread_exit)((void *)(intptr_t)result);
+}

@@ -1,0 +1,48 @@
+/* vfork() returns twice on one stack, and the child overwrites whatever a wrapper left there. So
+ * the hook, in vfork_entry.S, keeps its return address here while the real one runs. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "shim/process.h"
+#include "shim/self.h"
+
+/* Each of these comes back in two registers. */
+struct vfork_plan {
+    void *real;
+    long is_recorded;
+};
+
+struct vfork_return {
+    long result;
+    const void *address;
+};
+
+struct vfork_plan vfork_before(const void *caller);
+struct vfork_return vfork_after(int result);
+
+static _Thread_local const void *return_address;
+static _Thread_local struct birth birth;
+
+struct vfork_plan vfork_before(const void *caller)
+{
+    /* One inside another, from a signal handler or from the child, is only passed on. */
+    struct vfork_plan plan = {hook_next(HOOK_vfork), !return_address && hook_enter()};
+    if (plan.is_recorded) {
+        return_address = caller;
+        birth_begin(&birth, ROUTE_VFORK, caller);
+    }
+    return plan;
+}
+
+struct vfork_return vfork_after(int result)
+{
+    struct vfork_return back = {result, return_address};
+    if (result != 0) {
+        self_take_back();
+        birth_end(&birth, result > 0 ? result : 0, result > 0 ? 0 : errno);
+        return_address = NULL;
+    } else if (self_borrow()) {
+        process_announce_child(&birth, birth.parent_pid);
+    }
+    return back;
+}

@@ -1,0 +1,103 @@
+#include "shim/job/block.h"
+
+#include <linux/futex.h>
+#include <sys/shm.h>
+#include <sys/utsname.h>
+
+#include "shim/base/atomic.h"
+#include "shim/base/process.h"
+#include "shim/base/sys.h"
+#include "shim/job/job.h"
+#include "shim/job/writer.h"
+
+void block_format_handle(struct text *text)
+{
+    text_format(text, "%u:%lu", (unsigned)job.segment, job.control->identity.token);
+}
+
+bool block_parse_handle(struct span *rest, struct block_handle *handle)
+{
+    uint64_t segment = 0;
+    bool parsed = span_take_number(rest, &segment) && span_skip(rest, ":") &&
+                  span_take_number(rest, &handle->token);
+    handle->segment = (int)segment;
+    return parsed;
+}
+
+static bool segment_may_be_ours(const struct shmid_ds *status)
+{
+    size_t areas = status->shm_segsz - sizeof(struct control);
+    return status->shm_perm.cuid == sys_call(SYS_geteuid) &&
+           status->shm_perm.uid == status->shm_perm.cuid &&
+           (status->shm_perm.mode & 0777) == 0600 &&
+           (areas == CONTROL_AREA_BYTES || areas == CONTROL_POLICY_AREA_BYTES);
+}
+
+static struct control *segment_attach(int segment, const struct shmid_ds *status)
+{
+    long address = segment_may_be_ours(status) ? sys_call(SYS_shmat, segment, NULL, 0) : -1;
+    if (address < 0)
+        return NULL;
+    struct control *control = (struct control *)address;
+    if (shared_load(&control->identity.magic) == CONTROL_MAGIC)
+        return control;
+    sys_call(SYS_shmdt, control);
+    return NULL;
+}
+
+static bool block_keep_if(bool wanted, struct control *control, int segment)
+{
+    if (wanted) {
+        job.control = control;
+        job.segment = segment;
+    } else {
+        sys_call(SYS_shmdt, control);
+    }
+    return wanted;
+}
+
+bool block_attach(struct block_handle handle)
+{
+    struct shmid_ds status = {0};
+    if (sys_call(SYS_shmctl, handle.segment, IPC_STAT, &status) < 0)
+        return false;
+    struct control *control = segment_attach(handle.segment, &status);
+    return control &&
+           block_keep_if(control->identity.token == handle.token, control, handle.segment);
+}
+
+bool block_is_on_this_host(const struct control *control)
+{
+    struct utsname system = {0};
+    sys_call(SYS_uname, &system);
+    return strcmp(system.nodename, control->header.host) == 0;
+}
+
+bool block_search(bool (*accept)(const struct control *control, const void *wish), const void *wish)
+{
+    struct shmid_ds status = {0};
+    long last = sys_call(SYS_shmctl, 0, SHM_INFO, &status);
+    for (long index = 0; index <= last; index++) {
+        int segment = (int)sys_call(SYS_shmctl, index, SHM_STAT, &status);
+        struct control *control = segment < 0 ? NULL : segment_attach(segment, &status);
+        if (control && block_keep_if(!shared_load(&control->ended) && accept(control, wish) &&
+                                         control->identity.pid_namespace == process_namespace() &&
+                                         block_is_on_this_host(control),
+                                     control, segment))
+            return true;
+    }
+    return false;
+}
+
+void block_detach(void)
+{
+    windows_drop();
+    sys_call(SYS_shmdt, job.control);
+    job.control = NULL;
+}
+
+void block_wake_keeper(struct control *control)
+{
+    shared_add(&control->wake, 1);
+    sys_call(SYS_futex, &control->wake, FUTEX_WAKE, 1);
+}

@@ -1,0 +1,86 @@
+#include "shim/job/identity.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "shim/base/directory.h"
+#include "shim/base/hash.h"
+#include "shim/base/sys.h"
+#include "shim/job/block.h"
+#include "shim/job/launcher.h"
+#include "shim/job/place.h"
+#include "shim/job/registry.h"
+
+/* Longer than torchrun waits for a host to join. */
+#define LAUNCH_SECONDS 1200
+
+#define RANDOM_NO_WAIT 1
+#if !defined(SYS_getrandom) && defined(__x86_64__)
+#define SYS_getrandom 318
+#elif !defined(SYS_getrandom)
+#define SYS_getrandom 278
+#endif
+
+uint64_t identity_random(void)
+{
+    uint64_t bytes[3] = {0, sys_clock_ns(CLOCK_REALTIME), (uint64_t)sys_call(SYS_getpid)};
+    sys_call(SYS_getrandom, bytes, sizeof bytes[0], RANDOM_NO_WAIT);
+    return span_hash(0, (struct span){(const char *)bytes, sizeof bytes});
+}
+
+static void id_format(char id[JOB_ID_SIZE], uint64_t number)
+{
+    struct text text = text_over(id, JOB_ID_SIZE);
+    text_format(&text, "%08x", (unsigned)number);
+}
+
+static bool directory_has_this_host(const char *path)
+{
+    struct utsname system = {0};
+    sys_call(SYS_uname, &system);
+    char glob[96];
+    struct text text = text_over(glob, sizeof glob);
+    text_add_file_name(&text, system.nodename);
+    text_add(&text, "-????????" TRACE_SUFFIX);
+
+    struct directory directory;
+    directory_open(&directory, path);
+    bool found = false;
+    for (const char *name; !found && (name = directory_next(&directory));)
+        found = span_matches(span_of(name), span_of(glob));
+    directory_close(&directory);
+    return found;
+}
+
+static bool block_runs_id(const struct control *control, const void *id)
+{
+    return strcmp(control->header.job_id, id) == 0 && registry_has_live(control, PROCESS_EXITED);
+}
+
+static bool id_is_of_earlier_launch(const char *id, const char *place)
+{
+    char path[CONTROL_PATH_MAX];
+    struct text text = text_over(path, sizeof path);
+    if (!place_find_job(&text, place, id))
+        return false;
+    struct stat status = {0};
+    sys_call(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    time_t now = (time_t)(sys_clock_ns(CLOCK_REALTIME) / 1000000000);
+    if (status.st_mtime + LAUNCH_SECONDS > now && !directory_has_this_host(path))
+        return false;
+    if (!block_search(block_runs_id, id))
+        return true;
+    block_detach();
+    return false;
+}
+
+bool job_choose_id(char id[JOB_ID_SIZE], char *const *environment, const char *trace_directory)
+{
+    bool reused = false;
+    uint64_t key = launcher_key(environment, &reused);
+    id_format(id, key ? key : identity_random());
+    while (reused && id_is_of_earlier_launch(id, trace_directory ? trace_directory : "."))
+        id_format(id, ++key);
+    return key != 0;
+}
