@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shim/base/directory.h"
 #include "shim/base/lines.h"
 #include "shim/base/sys.h"
 #include "shim/job/image.h"
@@ -25,14 +26,6 @@ struct gpu {
 struct gpus {
     int count;
     struct gpu list[GPUS_MAX];
-};
-
-struct directory_entry {
-    uint64_t inode;
-    int64_t next;
-    uint16_t size;
-    uint8_t type;
-    char name[];
 };
 
 static struct span device_read(const char *address, const char *file, char *buffer, size_t size)
@@ -89,17 +82,12 @@ static void gpus_consider(struct gpus *gpus, const char *address)
 
 static void gpus_read(struct gpus *gpus)
 {
-    _Alignas(struct directory_entry) char entries[1024] = {0};
-    int directory = sys_open(PCI_DEVICES, O_RDONLY | O_DIRECTORY, 0);
+    struct directory directory;
+    directory_open(&directory, PCI_DEVICES);
     gpus->count = 0;
-    for (long size; (size = sys_call(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
-        const struct directory_entry *entry;
-        for (long at = 0; at < size; at += entry->size) {
-            entry = (const struct directory_entry *)(entries + at);
-            gpus_consider(gpus, entry->name);
-        }
-    }
-    sys_close(directory);
+    for (const char *address; (address = directory_next(&directory));)
+        gpus_consider(gpus, address);
+    directory_close(&directory);
 }
 
 /* CUDA numbers GPUs from the fastest unless it is told otherwise, and equals by their address. */

@@ -71,13 +71,8 @@ static void node_notice_doubt(const char *doubt)
     struct text line = text_over(buffer, sizeof buffer);
     text_format(&line, "Ranks are dealt evenly over NUMA nodes, not put beside their GPUs: %s.",
                 doubt);
-    if (!job_say_once(buffer))
-        return;
-    struct record_notice body = {NOTICE_POLICY, 0};
-    RECORD_BUILDER(record, sizeof buffer + 64);
-    record_begin(&record, RECORD_NOTICE, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
-    record_add_text(&record, TAG_TEXT, buffer);
-    record_commit(&record);
+    if (job_say_once(buffer))
+        job_notice(NOTICE_POLICY, buffer);
 }
 
 /* A rank's children have its variables, and so arrive at its node. */

@@ -112,6 +112,12 @@ static uint32_t image_inherited_request(const struct seat *before)
     return seat_request_stands(source) ? source->request : 0;
 }
 
+static const struct seat *own_process_seat(void)
+{
+    const struct seat *seat = seat_find(hook_pid());
+    return seat && seat->pid == hook_pid() ? seat : NULL;
+}
+
 void masks_image_start(void)
 {
     allowed_replace();
@@ -124,9 +130,7 @@ void masks_image_start(void)
         cgroup_cpuset(0, &cpuset);
         seats_set_cpuset(&cpuset);
     }
-    const struct seat *before = seat_find(hook_pid());
-    if (before && before->pid != hook_pid())
-        before = NULL;
+    const struct seat *before = own_process_seat();
     uint32_t inherited = image_inherited_request(before);
     seat_inherit(process_seat(0, before ? before->node : 0, false), inherited);
 }
@@ -134,10 +138,15 @@ void masks_image_start(void)
 void masks_forked_child(const struct masks_birth *birth)
 {
     static const struct masks_birth unseen;
+    if (!seating.active)
+        return;
     birth = birth ? birth : &unseen;
-    if (seating.active)
-        seat_inherit(process_seat(birth->call.origin.library, 0, birth->released),
-                     birth->inherited);
+    /* A pthread_atfork handler may have set a mask already. */
+    const struct seat *early = own_process_seat();
+    uint32_t asked =
+        early && seating_is_cautious() && seat_request_stands(early) ? early->request : 0;
+    struct seat *seat = process_seat(birth->call.origin.library, 0, birth->released && !asked);
+    seat_inherit(seat, asked ? asked : birth->inherited);
 }
 
 /* Its creator has done it, and may be giving it another mask just now. */

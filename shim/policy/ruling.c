@@ -34,7 +34,7 @@ static const char *thread_name_read(int pid, int tid, char *buffer, size_t size)
 int ruling_match(int pid, int tid, uint32_t library, const char *name)
 {
     struct rules *rules = rules_in_force();
-    if (!rules_have(rules, TOPIC_MASK))
+    if (!rules)
         return 0;
     char buffer[32];
     const struct control_process *process = registry_find(job.control, pid);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "shim/base/process.h"
 #include "shim/base/sys.h"
 #include "shim/job/job.h"
 #include "shim/policy/policy.h"
@@ -10,6 +11,7 @@
 
 #define SEAT_REACH 32 /* how far from its first place a seat may be */
 #define MASK_ONE_CPU 0x80000000U
+#define HOLD_POLL_NS 20000
 #define HOLD_PATIENCE_NS 50000000
 
 struct table {
@@ -107,7 +109,7 @@ void seat_hold(struct seat *seat)
     /* The monitor may have been stopped or killed in the middle of its move. */
     uint64_t deadline = sys_clock_ns(CLOCK_MONOTONIC) + HOLD_PATIENCE_NS;
     while (seat->moving && sys_clock_ns(CLOCK_MONOTONIC) < deadline)
-        sys_call(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000});
+        process_sleep(HOLD_POLL_NS);
     seat->moving = false;
 }
 
