@@ -1,0 +1,12 @@
+# The stress tests. TESTS= picks files and STRESS_SEED= the seed.
+
+STRESS_QUICK := $(addprefix tests/stress/,volume.t hazards.t interruptions.t guest.t)
+STRESS_NEEDS := all $(filter $(BUILD)/tests/programs/stress_% %/libstress_plugin.so,$(TEST_PROGRAMS) $(TEST_LIBRARIES))
+
+.PHONY: stress stress-short
+stress: $(STRESS_NEEDS) ## Run the stress tests at length, with a new seed (about 40 minutes)
+	@STRESS_SEED=$${STRESS_SEED:-$$(date +%s)} $(call PROVE,14400) \
+		$(or $(TESTS),$(STRESS_QUICK) tests/stress/training.t) </dev/null
+
+stress-short: $(STRESS_NEEDS) ## Run them briefly, with a fixed seed
+	@STRESS=short $(call PROVE,1200) $(or $(TESTS),$(STRESS_QUICK)) </dev/null
