@@ -6,7 +6,7 @@ find = $(sort $(foreach path,$(wildcard $(addsuffix /*,$(1))),$(filter $(2),$(pa
 SHIM_SOURCES := $(call find,shim,%.c %.S)
 TOOL_SOURCES := $(call find,tools shim/base shim/job shim/rules shim/policy,%.c)
 ASSETS := $(patsubst %,$(BUILD)/gen/%.inc,$(call find,tools,%.js %.css %.html))
-EXPORTS := $(wildcard shim/exports.map)
+EXPORTS := shim/exports.map shim/exports.ld
 
 SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/obj/preload/%.o)
 TOOL_OBJECTS := $(TOOL_SOURCES:%=$(BUILD)/obj/program/%.o)
@@ -33,7 +33,7 @@ $(BUILD)/gen/%.inc: %
 	$(call step,EMBED) od -An -v -tx1 $< | sed 's/ *\([0-9a-f][0-9a-f]\)/0x\1,/g' >$@
 
 $(BUILD)/libaffshim.so: $(SHIM_OBJECTS) $(EXPORTS) $(BUILD)/obj/sources.stamp
-	$(call step,LINK) $(CC) $(SHIM_LDFLAGS) $(EXPORTS:%=-Wl,--version-script=%) -o $@ $(SHIM_OBJECTS) $(SHIM_LIBS)
+	$(call step,LINK) $(CC) $(SHIM_LDFLAGS) -Wl,--version-script=shim/exports.map,-T,shim/exports.ld -o $@ $(SHIM_OBJECTS) $(SHIM_LIBS)
 
 $(TOOL_ARCHIVE): $(filter-out $(TOOL_MAIN),$(TOOL_OBJECTS)) $(BUILD)/obj/sources.stamp
 	$(call step,AR) rm -f $@ && $(AR) cq $@ $(filter %.o,$^)

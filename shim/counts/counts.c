@@ -12,6 +12,20 @@
 
 #include <errno.h>
 
+/* After _Fork() or clone(), malloc and the runtimes may be locked for ever. */
+static _Thread_local bool fork_ran_handlers;
+
+static void note_fork_handlers(void)
+{
+    fork_ran_handlers = true;
+}
+
+__attribute__((constructor)) static void watch_fork_handlers(void)
+{
+    if (hook_enter() && limits_apply())
+        pthread_atfork(NULL, NULL, note_fork_handlers);
+}
+
 static bool rules_ask_role(void)
 {
     const struct rules *rules = rules_in_force();
@@ -39,6 +53,7 @@ void counts_image_start(void)
 void counts_before_process(void)
 {
     loan_end_own();
+    fork_ran_handlers = false;
     if (kin_matter())
         kin_spawn_begins();
 }
@@ -59,8 +74,10 @@ void counts_forked_child(void)
     kin_join_fork();
     if (rules_ask_role())
         kin_role(true);
-    inherited_pools_lower();
-    numba_forked_child();
+    if (fork_ran_handlers) {
+        inherited_pools_lower();
+        numba_forked_child();
+    }
     errno = saved_errno;
 }
 

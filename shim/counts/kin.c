@@ -1,6 +1,7 @@
 /* Counting the kin that share a budget. */
 #include "shim/counts/kin.h"
 
+#include "shim/base/process.h"
 #include "shim/base/sys.h"
 #include "shim/hooks/hook.h"
 #include "shim/job/registry.h"
@@ -22,11 +23,6 @@
 static uint64_t now(void)
 {
     return sys_clock_ns(CLOCK_MONOTONIC);
-}
-
-static void nap(uint64_t nanoseconds)
-{
-    sys_call(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)nanoseconds});
 }
 
 static uint64_t cpu_time_of(int pid)
@@ -84,7 +80,7 @@ static bool has_kin(const struct member *member, int enough)
 static void wait_for_kin(const struct member *member, int enough)
 {
     while (more_kin_may_come(member) && !has_kin(member, enough))
-        nap(MILLISECONDS(1));
+        process_sleep(MILLISECONDS(1));
 }
 
 enum role kin_role(bool may_wait)
@@ -101,7 +97,7 @@ static int count_working(const int *pids, int count)
     uint64_t before[WATCH_MAX];
     for (int at = 0; at < count; at++)
         before[at] = cpu_time_of(pids[at]);
-    nap(LULL);
+    process_sleep(LULL);
     int working = 0;
     for (int at = 0; at < count; at++)
         working += cpu_time_of(pids[at]) > before[at] + LULL / 8;

@@ -27,9 +27,7 @@ enum runtime library_runtime(uint32_t library)
     if (__atomic_exchange_n(&identities[library], runtime + 1, __ATOMIC_RELAXED) || !runtime)
         return runtime;
     struct record_library body = {library, runtime};
-    RECORD_BUILDER(record, 64);
-    record_begin(&record, RECORD_LIBRARY, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
-    record_commit(&record);
+    record_plain(RECORD_LIBRARY, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
     return runtime;
 }
 
@@ -43,4 +41,19 @@ bool library_needs_truth(uint32_t library)
     enum runtime_class class = library_class(library);
     return job.binder != NOT_A_BINDER || class == CLASS_MPI || class == CLASS_GPU ||
            (library && file_matches_any(library_path(library), TRUTH_GLOBS));
+}
+
+static void record_runtimes(const struct link_map *first, void *unused)
+{
+    (void)unused;
+    for (const struct link_map *object = first; object; object = object->l_next)
+        if (object->l_name[0] && runtime_from_path(object->l_name))
+            library_runtime(origin_library(object->l_ld));
+}
+
+/* A runtime that passed no hook may be gone before the monitor looks. */
+__attribute__((destructor)) static void record_quiet_runtimes(void)
+{
+    if (job.control && job.control->earning && hook_enter())
+        objects_visit(record_runtimes, NULL);
 }

@@ -34,9 +34,7 @@ static void announce(int threads)
     announced.pid = hook_pid();
     announced.threads = threads;
     struct record_notice body = {NOTICE_BUDGET, threads};
-    RECORD_BUILDER(record, 64);
-    record_begin(&record, RECORD_NOTICE, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
-    record_commit(&record);
+    record_plain(RECORD_NOTICE, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
 }
 
 static int share_of_budget(bool may_wait)

@@ -172,11 +172,7 @@ static const char *answer_wait(const struct variable *variable, const void *call
                 variable->name, passive ? "=" : " as unset", passive ? passive : "");
     if (job.options.verbose)
         job_say(buffer);
-    struct record_notice body = {NOTICE_POLICY, 0};
-    RECORD_BUILDER(record, 352);
-    record_begin(&record, RECORD_NOTICE, record_now(), hook_pid(), hook_tid(), &body, sizeof body);
-    record_add_text(&record, TAG_TEXT, buffer);
-    record_commit(&record);
+    job_notice(NOTICE_POLICY, buffer);
     return dry_run ? value : passive;
 }
 

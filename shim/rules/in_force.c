@@ -1,9 +1,8 @@
 /* The job's one copy of the rules. It is read once, so that a relative path still means the same
  * file after a process has changed directory. */
 #include "shim/base/cgroup.h"
-#include "shim/base/sys.h"
+#include "shim/base/process.h"
 #include "shim/job/job.h"
-#include "shim/job/record.h"
 #include "shim/rules/rules.h"
 
 #define PATIENCE_MS 200
@@ -58,7 +57,7 @@ static bool wait_until_read(const struct shared_rules *shared)
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
         if (__atomic_load_n(&shared->state, __ATOMIC_ACQUIRE) == STATE_READ)
             return true;
-        sys_call(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000});
+        process_sleep(1000000);
     }
     return false;
 }
@@ -91,11 +90,6 @@ void rules_record_unmatched(void)
         text_add(&line, "AFFSHIM_RULES: ");
         rule_describe(&line, rules, &rules->list[at]);
         text_add(&line, " never matched.");
-        struct record_notice body = {NOTICE_RULE_UNMATCHED, at + 1};
-        int pid = job.control->first_pid;
-        RECORD_BUILDER(record, 640);
-        record_begin(&record, RECORD_NOTICE, record_now(), pid, pid, &body, sizeof body);
-        record_add_text(&record, TAG_TEXT, buffer);
-        record_commit(&record);
+        job_notice(NOTICE_RULE_UNMATCHED, buffer);
     }
 }

@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Builds the OpenMP test programs for another runtime than the compiler's own.
+
+# link_openmp SOURCE RUNTIME OUTPUT [FLAG...]
+link_openmp() {
+    local object=$SCRATCH/${1##*/}.o
+    [[ -f $object ]] || gcc -D_GNU_SOURCE -O2 -fPIC -fopenmp -c -o "$object" "$ROOT/tests/programs/$1"
+    gcc -pthread -o "$3" "$object" "$2" "-Wl,-rpath,$(dirname "$2")" "${@:4}"
+}
+
+# link_plugin RUNTIME OUTPUT
+link_plugin() {
+    link_openmp counts/plugin.c "$1" "$2" -shared -Wl,-z,lazy
+}
