@@ -61,7 +61,7 @@ incomplete() {
 check "a cut trace says what is missing" incomplete
 
 filters() {
-    afftrace --from 2 --to 1m "$BROKEN" | contains - '^train.py ran 10 s and, from 2.0 s to 10 s, used'
+    afftrace --from 2 --to 0.1m "$BROKEN" | contains - '^train.py ran 10 s and, from 2.0 s to 6.0 s, used'
     afftrace timeline --json --last 2500ms "$BROKEN" | json_is - '[.from, .to]' '[7.5,10]'
     afftrace threads --json --pid 1003 "$BROKEN" | json_is - '[.threads[].tid]' '[1003]'
     afftrace threads --pid 1003 "$BROKEN" | contains - '^train.py worker +1003 '

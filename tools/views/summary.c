@@ -63,7 +63,10 @@ static const char *use_words(struct arena *arena, const struct model *model,
     if (summary->used < 0 || model->sampled_s <= 0)
         return summary->allowed_cpus ? arena_format(arena, " with %s", cpus) : "";
     const char *part = "";
-    if (model->from > 0 || model->to < model->duration)
+    if (model->from > 0 && model->to >= model->duration)
+        part =
+            arena_format(arena, " in the last %s", phrase_duration(arena, model->to - model->from));
+    else if (model->to < model->duration)
         part = arena_format(arena, ", from %s to %s,", phrase_duration(arena, model->from),
                             phrase_duration(arena, model->to));
     const char *used = summary->used < 100 ? arena_format(arena, "%.1f", summary->used)

@@ -5,18 +5,44 @@
 
 enum {
     LINES_PER_FINDING = 20,
-    LINES_BESIDE_ROWS = 4, /* a gap, the axis, a last row's remark and the key */
+    LINES_BESIDE_ROWS = 3, /* a gap, the axis and the key */
+    ROWS_MIN = 3,
     GAPS_MAX = 2,
 };
 
-static void print_lanes(struct screen *screen, const struct model *model, enum timeline_by by,
-                        int lines)
+static int lines_of(const struct timeline *timeline)
 {
-    if (lines <= LINES_BESIDE_ROWS)
-        return;
-    struct timeline timeline = {
-        .model = model, .by = by, .rows_max = (size_t)(lines - LINES_BESIDE_ROWS)};
+    int lines = 0;
+    const char *heading = NULL;
+    list_each (lane, &timeline->lanes) {
+        lines += 1 + (lane->heading && !span_equals(span_of(heading), lane->heading));
+        heading = lane->heading;
+    }
+    return lines;
+}
+
+/* Under the CPUs, on the same axis. */
+static void add_threads(struct arena *arena, struct timeline *timeline, int rows)
+{
+    struct timeline threads = {.model = timeline->model, .by = BY_THREAD, .rows_max = (size_t)rows};
+    timeline_build(arena, &threads);
+    list_each (lane, &threads.lanes) {
+        lane->heading = "threads";
+        *list_add(arena, &timeline->lanes) = *lane;
+    }
+    timeline->lanes_left_out = threads.lanes_left_out;
+}
+
+static void print_lanes(struct screen *screen, const struct model *model)
+{
+    int room = screen->height - screen->line - LINES_BESIDE_ROWS;
+    struct timeline timeline = {.model = model,
+                                .rows_max = (size_t)(room / 2 > ROWS_MIN ? room / 2 : ROWS_MIN)};
     timeline_build(&screen->arena, &timeline);
+    /* Less a heading, and a line for the rows that are left out. */
+    room -= lines_of(&timeline) + 2;
+    if (room > 0)
+        add_threads(&screen->arena, &timeline, room);
     screen_line_end(screen);
     timeline_print(screen, &timeline);
 }
@@ -28,9 +54,6 @@ void top_print(struct screen *screen, const struct report *report)
     report_print_findings(screen, report, (size_t)(screen->height / LINES_PER_FINDING));
     if (!model->complete)
         report_print_gaps(screen, model, GAPS_MAX);
-    if (model->sampled_s <= 0)
-        return;
-    int room = screen->height - screen->line;
-    print_lanes(screen, model, BY_CPU, room > 4 * LINES_BESIDE_ROWS ? room / 2 : room);
-    print_lanes(screen, model, BY_THREAD, screen->height - screen->line);
+    if (model->sampled_s > 0)
+        print_lanes(screen, model);
 }

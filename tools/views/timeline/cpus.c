@@ -73,7 +73,7 @@ static bool read_cpu(const struct lane_source *source, size_t index, struct lane
     for (int slice = 0; slice < lane->slice_count; slice++) {
         float sampled = host->slices[slice].sampled;
         float run = host_cpu_run(host, cpu, slice);
-        if (sampled < 0.1F)
+        if (sampled < SAMPLED_MIN)
             continue;
         lane->cells[slice] = (struct cell){
             .alive = 1,

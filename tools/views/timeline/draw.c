@@ -79,11 +79,21 @@ static double tick_step(double least)
     return ceil(least / 86400) * 86400;
 }
 
-static const char *tick_words(struct arena *arena, double time, double step)
+/* "0s", "2.5s", "2m10s", "1h": as --from takes them. */
+static const char *tick_words(struct arena *arena, double time)
 {
-    double unit = step >= 86400 ? 86400 : step >= 3600 ? 3600 : step >= 60 ? 60 : 1;
-    const char *suffix = step >= 86400 ? "d" : step >= 3600 ? "h" : step >= 60 ? "m" : "s";
-    return arena_format(arena, "%.9g%s", time / unit, suffix);
+    static const struct {
+        double seconds;
+        const char *name;
+    } units[] = {{86400, "d"}, {3600, "h"}, {60, "m"}};
+    const char *words = "";
+    for (size_t at = 0; at < ARRAY_LENGTH(units); at++) {
+        double whole = floor(time / units[at].seconds);
+        if (whole > 0)
+            words = arena_format(arena, "%s%.0f%s", words, whole, units[at].name);
+        time -= whole * units[at].seconds;
+    }
+    return time > 0 || !*words ? arena_format(arena, "%s%.5gs", words, time) : words;
 }
 
 static int column_of(const struct canvas *canvas, double time)
@@ -100,7 +110,7 @@ static void draw_axis(const struct canvas *canvas)
     double step = tick_step((model->to - model->from) * TICK_SPACING_MIN / canvas->bar_width);
     for (int tick = 0; tick < canvas->bar_width; tick++) {
         double time = (ceil(model->from / step) + tick) * step;
-        const char *words = tick_words(&screen->arena, time, step);
+        const char *words = tick_words(&screen->arena, time);
         int column = canvas->label_width + GAP + column_of(canvas, time);
         if (time > model->to || column + (int)strlen(words) > screen->width)
             break;
@@ -114,14 +124,13 @@ static void draw_axis(const struct canvas *canvas)
 
 static enum glyph glyph_of(struct cell cell, float full_load)
 {
-    if (cell.alive <= 0 && cell.run <= 0)
-        return GLYPH_NONE;
+
     if (cell_is_queued(cell))
         return GLYPH_QUEUED;
     if (cell.others >= 0.5F && cell.run < 0.25F)
         return GLYPH_OTHERS;
     if (cell.run < 0.02F)
-        return GLYPH_IDLE;
+        return cell.alive > 0 ? GLYPH_IDLE : GLYPH_NONE;
     return (enum glyph)clamp((int)lroundf(fminf(cell.run / full_load, 1) * GLYPH_FULL), 1,
                              GLYPH_FULL);
 }

@@ -4,6 +4,9 @@
 
 #include "tools/views/timeline/timeline.h"
 
+/* Less of a slice than this is too little to draw. */
+#define SAMPLED_MIN 0.1F
+
 /* Members are read one at a time, so a million threads take no more memory than their rows. */
 struct lane_source {
     const struct timeline *timeline;

@@ -13,7 +13,8 @@ static void add_lifetime(const struct model *model, struct lane *lane, double st
 {
     for (int slice = 0; slice < lane->slice_count; slice++) {
         double from = model->from + slice * model->slice_s;
-        if (from > end || from + model->slice_s < start || lane->host->slices[slice].sampled <= 0)
+        if (from > end || from + model->slice_s < start ||
+            lane->host->slices[slice].sampled < SAMPLED_MIN)
             continue;
         double part = (fmin(end, from + model->slice_s) - fmax(start, from)) / model->slice_s;
         lane->cells[slice].alive = fmaxf((float)part, 0.001F);
