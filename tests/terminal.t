@@ -79,8 +79,9 @@ top_without_shim() {
     touch stop
     wait_for shows '^status 0'
     full_screen_is 0
-    shows '^The job has ended'
-    shows '^Trace: affshim-'
+    term capture-pane -p -S - >out
+    contains out '^The job has ended'
+    contains out '^Trace: '
 }
 check "top samples a job, follows a resize, and reports when the job ends" top_without_shim
 

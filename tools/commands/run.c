@@ -39,10 +39,9 @@ static int run_run(struct arguments *arguments)
         usage_fail(arguments, "--fail-on needs a trace, and the settings turn it off");
 
     char id[JOB_ID_SIZE];
-    bool reused;
+
     struct rank rank = launcher_rank(environ);
-    bool among_ranks = launcher_key(environ, &reused) != 0;
-    job_choose_id(id, environ, options.trace_directory);
+    bool among_ranks = job_choose_id(id, environ, options.trace_directory);
     if (traced)
         setenv(JOB_VARIABLE, id, 1);
     int wait_status = child_run(arguments->operands);

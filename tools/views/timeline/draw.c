@@ -187,6 +187,7 @@ static void draw_key_entry(const struct canvas *canvas, enum glyph glyph, const 
     struct screen *screen = canvas->screen;
     if (screen->column + 2 + (int)strlen(meaning) > screen->width)
         screen_line_end(screen);
+    screen_pad(screen, canvas->label_width + GAP);
     draw_glyph(canvas, glyph);
     screen_print(screen, STYLE_DIM, " %s   ", meaning);
 }
@@ -194,7 +195,6 @@ static void draw_key_entry(const struct canvas *canvas, enum glyph glyph, const 
 static void draw_key(const struct canvas *canvas)
 {
     float full_load = canvas->timeline->full_load;
-    screen_pad(canvas->screen, canvas->label_width + GAP);
     draw_key_entry(canvas, GLYPH_IDLE, "idle");
     draw_key_entry(canvas, GLYPH_FULL,
                    full_load > 1 ? arena_format(&canvas->screen->arena, "%.0f CPUs busy", full_load)
