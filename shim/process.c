@@ -9,6 +9,7 @@
 #include "shim/job/block.h"
 #include "shim/job/registry.h"
 #include "shim/job/watch.h"
+#include "shim/profile/timers.h"
 #include "shim/self.h"
 
 void birth_begin(struct birth *birth, enum route route, const void *caller)
@@ -55,6 +56,7 @@ void birth_end_fork(struct birth *birth, int result, int error)
     } else if (is_in_job) {
         counts_forked_child();
         masks_forked_child(&birth->masks);
+        profile_thread_start();
     }
 }
 

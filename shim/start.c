@@ -13,6 +13,7 @@
 #include "shim/masks/masks.h"
 #include "shim/origin/origin.h"
 #include "shim/process.h"
+#include "shim/profile/timers.h"
 #include "shim/self.h"
 #include "shim/ticket.h"
 
@@ -69,6 +70,7 @@ static void shim_start_hiding(bool hides_ticket)
         hook_enter();
         counts_image_start();
         masks_image_start();
+        profile_thread_start();
     }
     errno = saved_errno;
 }

@@ -15,6 +15,7 @@
 #include "shim/hooks/hook.h"
 #include "shim/masks/masks.h"
 #include "shim/origin/origin.h"
+#include "shim/profile/timers.h"
 
 /* From <threads.h>, which came with glibc 2.28. */
 enum {
@@ -74,6 +75,7 @@ static __attribute__((noinline)) struct thread_function thread_begin(struct hand
                                         .creator_tid = handover.creator_tid};
     record_plain(RECORD_THREAD_START, record_now(), hook_pid(), hook_tid(), &start, sizeof start);
     masks_thread_start(&handover.masks);
+    profile_thread_start();
     return handover.function;
 }
 
@@ -82,6 +84,7 @@ static void thread_end(void *unused)
     (void)unused;
     if (!hook_enter())
         return;
+    profile_thread_end();
     masks_thread_end();
     struct record_thread_exit body = {.ending = ending};
     hook_cpu_time(RUSAGE_THREAD, &body.user_us, &body.system_us);

@@ -1,6 +1,5 @@
 #include "tools/machine/proc.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -92,50 +91,30 @@ struct span path_without_deleted(struct span path)
     return path;
 }
 
-static void listing_open(struct id_listing *listing, const char *path, int above)
-{
-    listing->descriptor = sys_open(path, O_RDONLY | O_DIRECTORY, 0);
-    listing->above = above;
-    listing->at = listing->length = 0;
-}
-
 /* A process's position in /proc is a little above its id, so seeking there skips older ones. */
 void processes_list(struct id_listing *listing, int above)
 {
-    listing_open(listing, "/proc", above);
+    directory_open(&listing->directory, "/proc");
+    listing->above = above;
     if (above)
-        lseek(listing->descriptor, above, SEEK_SET);
+        lseek(listing->directory.descriptor, above, SEEK_SET);
 }
 
 void threads_list(struct id_listing *listing, int pid)
 {
-    listing_open(listing, proc_path(pid, 0, "task").text, 0);
-}
-
-static bool listing_fill(struct id_listing *listing)
-{
-    long length =
-        sys_call(SYS_getdents64, listing->descriptor, listing->entries, sizeof listing->entries);
-    listing->at = 0;
-    listing->length = length > 0 ? (size_t)length : 0;
-    return length > 0;
+    directory_open(&listing->directory, proc_path(pid, 0, "task").text);
+    listing->above = 0;
 }
 
 int listing_next(struct id_listing *listing)
 {
-    while (listing->at < listing->length || listing_fill(listing)) {
-        const char *entry = (const char *)listing->entries + listing->at;
-        unsigned short size;
-        memcpy(&size, entry + offsetof(struct dirent64, d_reclen), sizeof size);
-        listing->at += size;
-        struct span name = span_of(entry + offsetof(struct dirent64, d_name));
+    for (const char *entry; (entry = directory_next(&listing->directory));) {
+        struct span name = span_of(entry);
         int id = (int)span_next_number(&name);
         if (id > listing->above)
             return id;
     }
-    if (listing->descriptor >= 0)
-        sys_close(listing->descriptor);
-    listing->descriptor = -1;
+    directory_close(&listing->directory);
     return 0;
 }
 
@@ -150,12 +129,4 @@ int proc_newest_id(void)
     for (int field = 0; field < 4; field++)
         span_take(&line, ' ');
     return (int)span_next_number(&line);
-}
-
-bool proc_is_ours(void)
-{
-    char link[16];
-    ssize_t length = readlink("/proc/self", link, sizeof link);
-    struct span pid = {link, length > 0 ? (size_t)length : 0};
-    return span_next_number(&pid) == (uint64_t)getpid();
 }

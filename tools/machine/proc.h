@@ -6,6 +6,7 @@
 #ifndef AFFSHIM_MACHINE_PROC_H
 #define AFFSHIM_MACHINE_PROC_H
 
+#include "shim/base/directory.h"
 #include "shim/base/text.h"
 
 #define TASK_NAME_SIZE 16
@@ -63,10 +64,8 @@ struct span path_without_deleted(struct span path);
 
 /* The ids in /proc, in rising order, or in a process's task folder. */
 struct id_listing {
-    int descriptor;
+    struct directory directory;
     int above;
-    size_t at, length;
-    uint64_t entries[512];
 };
 
 void processes_list(struct id_listing *listing, int above);
@@ -74,8 +73,6 @@ void threads_list(struct id_listing *listing, int pid);
 /* Returns 0, and closes the listing, at its end. */
 int listing_next(struct id_listing *listing);
 
-/* False where /proc is not mounted, or shows the ids of another PID namespace. */
-bool proc_is_ours(void);
 /* The id that the kernel gave out last; 0 where it does not tell. */
 int proc_newest_id(void);
 

@@ -5,6 +5,8 @@
 #include "affshim/trace.h"
 #include "shim/base/cpuset.h"
 
+#define CAPACITY_FULL 1024
+
 struct topology {
     struct cpuset online;
     struct cpuset isolated;

@@ -10,7 +10,6 @@
 #include "tools/util/memory.h"
 
 #define CACHE_INDEXES_MAX 8
-#define CAPACITY_FULL 1024
 /* Alike cores differ by a few steps of turbo; efficiency cores are slower by far more. */
 #define CAPACITY_ALIKE 880
 

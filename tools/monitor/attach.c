@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <limits.h>
 
+#include "shim/base/process.h"
 #include "shim/base/sys.h"
 #include "shim/job/watch.h"
 #include "tools/machine/proc.h"
@@ -16,7 +17,7 @@ static int target_find(int id, struct task_stat *stat, struct text *error)
 {
     char status[512];
     int pid = (int)proc_field(proc_read(id, 0, "status", status, sizeof status), "Tgid:");
-    if (!proc_is_ours())
+    if (!process_sees_itself())
         text_add(error, "/proc is missing, or is that of another PID namespace");
     else if (!pid || !task_stat_read(stat, pid, pid))
         text_format(error, "there is no process %d on this host, or it is hidden from you", id);

@@ -7,6 +7,9 @@
 #include "tools/util/map.h"
 #include "tools/util/memory.h"
 
+/* Opening each of a framework's hundreds of libraries would be slow on a network file system. */
+#define MAY_BE_RENAMED "*omp* *blas* *lapack* *blis* *mkl* *tbb*"
+
 static struct map files;
 
 static struct code_file *file_find(const struct mapping *mapping)
@@ -19,7 +22,8 @@ static struct code_file *file_find(const struct mapping *mapping)
     file->key = key;
     file->inode = mapping->inode;
     memcpy(file->path, mapping->path.start, mapping->path.length);
-    file->runtime = runtime_from_path(file->path);
+    file->runtime = file_matches_any(file->path, MAY_BE_RENAMED) ? runtime_identify(file->path)
+                                                                 : runtime_from_path(file->path);
     map_set(&files, key, file);
     return file;
 }

@@ -6,10 +6,13 @@
  * census  a reading of all of /proc, for when ids may have wrapped around */
 #include <unistd.h>
 
+#include "shim/job/block.h"
+#include "shim/job/image.h"
 #include "shim/job/job.h"
 #include "shim/job/registry.h"
+#include "tools/machine/environment.h"
 #include "tools/monitor/emit.h"
-#include "tools/monitor/observed.h"
+#include "tools/monitor/image.h"
 #include "tools/monitor/tree.h"
 #include "tools/util/memory.h"
 
@@ -56,6 +59,27 @@ static bool stranger_adopt(struct tree *tree, const struct stranger *stranger)
     return true;
 }
 
+/* A static program can leave a child behind between two looks, with only the job's variable to tell
+ * whose it is. A dynamic one would register itself. */
+static bool orphan_adopt(struct tree *tree, const struct stranger *stranger)
+{
+    if (tree->attached || !image_is_static(stranger->pid))
+        return false;
+    char ticket[128];
+    struct text start = text_over(ticket, sizeof ticket);
+    text_format(&start, "%s:", job.control->header.job_id);
+    block_format_handle(&start);
+    text_add(&start, ":");
+    struct arena arena = {0};
+    struct span value =
+        span_of(variable_find(environment_read(&arena, stranger->pid), JOB_VARIABLE));
+    bool is_ours = span_skip(&value, ticket);
+    arena_free(&arena);
+    if (is_ours)
+        tree_add_process(tree, stranger->pid, &stranger->stat);
+    return is_ours;
+}
+
 static void descendants_add(struct tree *tree, int above)
 {
     struct arena arena = {0};
@@ -66,7 +90,7 @@ static void descendants_add(struct tree *tree, int above)
         if (!map_get(&tree->by_pid, (uint64_t)found.pid) && !is_own(found.pid) &&
             task_stat_read(&found.stat, found.pid, found.pid) &&
             (!task_has_ended(&found.stat) || found.stat.thread_count > 1) &&
-            !stranger_adopt(tree, &found))
+            !stranger_adopt(tree, &found) && !orphan_adopt(tree, &found))
             *list_add(&arena, &strangers) = found;
 
     /* Once ids have wrapped, a child may be listed before its parent. */

@@ -28,7 +28,6 @@ struct monitor {
     struct steering steering;
     struct pace pace;
     struct pause pause;
-    bool sees_tasks;
     uint64_t steering_due_ns, context_due_ns;
     uint64_t cpu_ns, bytes; /* what has been accounted for */
     uint32_t generation;
@@ -54,7 +53,7 @@ static int busiest_pid(const struct monitor *monitor)
         if (process_is_sampled(process) &&
             (!busiest || process->window_run_ns > busiest->window_run_ns))
             busiest = process;
-    return busiest ? busiest->threads->tid : monitor->sees_tasks ? live_pid(monitor) : 0;
+    return busiest ? busiest->threads->tid : live_pid(monitor);
 }
 
 static void context_refresh(struct monitor *monitor, uint64_t now_ns)
@@ -194,7 +193,6 @@ struct monitor *monitor_begin(int attached_pid)
     monitor->tree.on_thread_end = profiler_thread_end;
     monitor->window.due_ns = monitor->steering_due_ns = NEVER;
     monitor->generation = trace_maintain();
-    monitor->sees_tasks = proc_is_ours();
     monitor->pace = pace_begin();
     tree_begin(&monitor->tree);
 
@@ -204,17 +202,13 @@ struct monitor *monitor_begin(int attached_pid)
         tree_look(&monitor->tree);
     }
     context_refresh(monitor, record_now());
-    bool samples = job.options.interval_ns != INTERVAL_OFF && !job.options.trace_off;
     if (job.options.interval_ns == INTERVAL_OFF)
         trace_add_flags(TRACE_SAMPLING_OFF);
-    else if (!monitor->sees_tasks)
-        emit_unknown("/proc is missing, or is that of another PID namespace, so there are calls "
-                     "but no samples.");
-    else if (samples)
+    else if (!job.options.trace_off)
         sampling_begin(monitor);
     profiler_begin(&monitor->window.profiler, monitor->window.due_ns != NEVER);
 
-    if (!attached_pid && monitor->sees_tasks)
+    if (!attached_pid)
         monitor->steering.steer = steer_begin(&job.options, &monitor->context.topology);
     if (monitor->steering.steer)
         monitor->steering_due_ns = 0;

@@ -22,14 +22,6 @@ static const char transports[] = "mca_* libmca_* libuc?.so* libfabric* libpsm* l
 /* What runs here is done for whoever called. */
 static const char helpers[] = "libc.so* libc-2* libpthread* [vdso]";
 
-static bool file_is_among(const struct code_file *file, const char *globs)
-{
-    for (struct span rest = span_of(globs); rest.length;)
-        if (span_matches(span_of(path_base(file->path)), span_take(&rest, ' ')))
-            return true;
-    return false;
-}
-
 static bool has_mpi(const struct code_map *code)
 {
     for (size_t at = 0; at < code->count; at++)
@@ -40,7 +32,7 @@ static bool has_mpi(const struct code_map *code)
 
 static enum runtime_class file_class(const struct code_map *code, const struct code_file *file)
 {
-    if (!file->runtime && file_is_among(file, transports) && has_mpi(code))
+    if (!file->runtime && file_matches_any(file->path, transports) && has_mpi(code))
         return CLASS_MPI;
     return runtime_info(file->runtime)->class;
 }
@@ -51,7 +43,7 @@ static const struct code_file *caller_find(const struct code_map *code,
 {
     for (size_t at = 0; at < ARRAY_LENGTH(sample->callers); at++) {
         const struct code_range *range = code_map_find(code, sample->callers[at]);
-        if (range && !file_is_among(range->file, helpers))
+        if (range && !file_matches_any(range->file->path, helpers))
             return range->file;
     }
     return NULL;
@@ -86,7 +78,7 @@ static bool class_polls(enum runtime_class class)
 static const struct code_file *owner_find(const struct code_map *code, const struct code_file *file,
                                           const struct pc_sample *sample, bool yields)
 {
-    if (!file_is_among(file, helpers))
+    if (!file_matches_any(file->path, helpers))
         return file;
     const struct code_file *caller = caller_find(code, sample);
     if (!caller)
