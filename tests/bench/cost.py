@@ -28,8 +28,8 @@ def call(name, work, count, *others, **target):
     return Case(name, [PROGRAMS / "bench_calls", work, count], variants(*others, **target))
 
 
-def whole(name, command, *others, **target):
-    return Case(name, command, variants(*others, **target), whole_run=True)
+def workload(name, *command):
+    return Case(name, list(command), variants(target=1.01))
 
 
 CASES = [
@@ -38,7 +38,15 @@ CASES = [
     call("fork and wait", "fork", 300, EMPTY_PRELOAD, target=1.15),
     call("fork, exec and wait", "exec", 100, EMPTY_PRELOAD, target=1.20),
     call("futex through syscall()", "futex", 200_000, target_extra_s=5e-9),
-    whole("starting a job", ["/bin/true"], EMPTY_PRELOAD, target_extra_s=3e-3),
+    Case(
+        "starting a job",
+        ["/bin/true"],
+        variants(EMPTY_PRELOAD, target_extra_s=3e-3),
+        whole_run=True,
+    ),
+    workload("PyTorch training", ENVS / "torch/bin/python", HEALTHY / "torch_training.py"),
+    workload("TensorFlow", ENVS / "tensorflow/bin/python", HEALTHY / "tensorflow_training.py"),
+    workload("make -j", HEALTHY / "make_jobs.sh"),
 ]
 
 if __name__ == "__main__":

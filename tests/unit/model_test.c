@@ -239,6 +239,8 @@ static void test_holes_and_unknown_kinds(void)
     reload((struct model_filter){0});
     tap_ok(!model->complete && strstr(model->gaps.items[0], "cut short"),
            "a cut between records shows");
+    overwrite(offsetof(struct trace_header, start_wall_ns), 0, 32);
+    tap_ok(!model->complete, "a zeroed header is not passed off as whole");
     overwrite(offsetof(struct trace_header, version), TRACE_VERSION + 1, 1);
     tap_ok(!model && strstr(message, "newer trace format"), "a newer format is refused by name");
 }

@@ -64,6 +64,14 @@ static enum liveness processes_liveness(const struct loader *loader, const struc
     return liveness;
 }
 
+/* Helpers such as Python's fork server outlive the first process by a moment. */
+static bool first_process_just_ended(const struct model *model)
+{
+    double now = (double)sys_clock_ns(CLOCK_REALTIME) / 1e9 - model->start_wall;
+    return model->first_process && !model->filtered && model->first_process->ended &&
+           now < model->first_process->end + 1;
+}
+
 /* Returns true if the job has only just ended, so that its monitor is about to close the file. */
 static bool describe_open_file(struct loader *loader, const struct source *source)
 {
@@ -86,7 +94,8 @@ static bool describe_open_file(struct loader *loader, const struct source *sourc
         gap_add(loader, source,
                 "The trace has no end: its monitor was killed, or it was read or copied while the "
                 "job ran.");
-    return !alive && monitored && local && (recent || !sampled);
+    return monitored && local &&
+           (alive ? first_process_just_ended(loader->model) : recent || !sampled);
 }
 
 static void describe_file(struct loader *loader, const struct source *source)
@@ -95,6 +104,8 @@ static void describe_file(struct loader *loader, const struct source *source)
     for (size_t at = 0; at < ARRAY_LENGTH(losses); at++)
         if (header->losses & losses[at].loss)
             gap_add(loader, source, losses[at].sentence);
+    if (!header->start_wall_ns)
+        gap_add(loader, source, "The trace file's header is damaged.");
     if (header->lost_records && !header->losses)
         gap_add(loader, source, "Some records could not be stored.");
     if (source->size < header->end)
@@ -123,5 +134,5 @@ bool gaps_describe(struct loader *loader)
         *list_add(loader->arena, &model->notices) = (struct notice){
             NOTICE_UNKNOWN, "AFFSHIM_INTERVAL=off, so there are calls but no samples."};
     model->complete = !model->gaps.count;
-    return closing && !model->running;
+    return closing;
 }
