@@ -96,7 +96,7 @@ static const char *how_it_spread(struct survey *survey, const struct process *pr
 {
     const char *who = process->role == ROLE_WORKER ? "each worker" : "the process";
     return say(survey, "; %s %s%s %s", who, process->has_execed ? "started" : "forked",
-               words_at(survey, process->origin),
+               words_at(survey, process_request(process)),
                binding->setter == process ? "was pinned there again" : "inherited that mask");
 }
 

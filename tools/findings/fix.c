@@ -64,9 +64,14 @@ bool fix_variable(struct survey *survey, struct finding *finding, const struct p
         fix_by_hand(survey, finding, advice_to_edit(survey, variable, value));
         return false;
     }
-    const char *advice =
-        value ? say(survey, "export %s=%s", name, value) : say(survey, "unset %s", name);
-    finding->fix.text = words_join(survey, finding->fix.text, " and ", advice);
+    const char *word = value ? say(survey, "%s=%s", name, value) : name;
+    size_t count = finding->fix.env.count;
+    /* One command can take several variables. */
+    if (count > 0 && !finding->fix.manual && !finding->fix.env.items[count - 1].value == !value)
+        finding->fix.text = words_join(survey, finding->fix.text, " ", word);
+    else
+        finding->fix.text = words_join(survey, finding->fix.text, " and ",
+                                       say(survey, "%s %s", value ? "export" : "unset", word));
     fix_setting(survey, finding, name, value);
     return true;
 }

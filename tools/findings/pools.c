@@ -57,6 +57,23 @@ const struct process *process_forked_from(const struct process *process)
     return process->has_execed ? NULL : process->parent;
 }
 
+static bool is_from_fork_server(const struct process *process)
+{
+    const struct process *parent = process->parent;
+    return parent && parent->parent && !process->has_execed &&
+           span_matches(span_of(parent->command), span_of("*multiprocessing.forkserver*"));
+}
+
+const struct process *process_employer(const struct process *process)
+{
+    return is_from_fork_server(process) ? process->parent->parent : process->parent;
+}
+
+const struct origin *process_request(const struct process *process)
+{
+    return is_from_fork_server(process) ? process->parent->origin : process->origin;
+}
+
 bool process_is_loader_worker(const struct process *process)
 {
     if (!process->parent || !process_runtime(process, RUNTIME_PYTORCH))

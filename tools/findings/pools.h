@@ -18,6 +18,10 @@ const struct pool *process_pool(const struct process *process, const struct libr
 const struct pool *process_team(const struct process *process);
 /* The parent that it was forked from, if it still runs that program and so shares its past. */
 const struct process *process_forked_from(const struct process *process);
+/* The process that asked for this one, and the call: a fork server only makes children for its
+ * own parent. */
+const struct process *process_employer(const struct process *process);
+const struct origin *process_request(const struct process *process);
 /* A PyTorch DataLoader's worker, which may be the only one. */
 bool process_is_loader_worker(const struct process *process);
 

@@ -32,7 +32,7 @@ static bool is_in_polling_library(const struct load *load)
 static bool is_likely_spinning(const struct squad *squad, const struct load *load)
 {
     const struct process *process = squad->process;
-    if (load_demand(load) < 0.9 || load->sleeps >= SLEEPLESS)
+    if (process->host->has_profile || load_demand(load) < 0.9 || load->sleeps >= SLEEPLESS)
         return false;
     bool is_alone = squad->run + squad->wait - load_demand(load) < BUSY_DEMAND;
     if (is_alone && process_library(process, CLASS_GPU))

@@ -6,6 +6,13 @@
 #define DEMAND_MIN 0.005
 #define WORKING_DEMAND 0.1
 
+/* CPU time that is told at a thread's exit may lie outside the samples, where all else is unknown.
+ */
+static bool is_sampled(const struct host *host, int slice)
+{
+    return host->slices[slice].sampled >= 0.5;
+}
+
 /* Sums the host's own figures over the step's slices. */
 static void step_measure(struct survey *survey, struct step *step)
 {
@@ -15,6 +22,8 @@ static void step_measure(struct survey *survey, struct step *step)
     step->cpu_run = arena_allocate(&survey->arena, survey->cpu_limit, sizeof(float));
     for (int slice = step->first_slice; slice < step->first_slice + step->slice_count; slice++) {
         const struct host_slice *part = &host->slices[slice];
+        if (!is_sampled(host, slice))
+            continue;
         step->run += part->run * weight;
         step->wait += part->wait * weight;
         step->throttled += part->throttled * part->sampled * weight;
@@ -41,8 +50,8 @@ static struct step **steps_make(struct survey *survey)
         int end = index == count - 1 ? model->slice_count : first + width;
         double sampled = 0;
         for (int slice = first; slice < end; slice++)
-            sampled += survey->host->slices[slice].sampled;
-        if (sampled < 0.5 * (end - first) || model->slice_s <= 0)
+            sampled += is_sampled(survey->host, slice) ? survey->host->slices[slice].sampled : 0;
+        if (sampled < 0.25 * (end - first) || model->slice_s <= 0)
             continue;
         struct step *step = &survey->steps.items[survey->steps.count++];
         *step = (struct step){.from = slice_start(model, first),
@@ -80,6 +89,8 @@ static struct load load_measure(const struct model *model, const struct thread *
     float weight = (float)(model->slice_s / step->length);
     float profiled = 0;
     for (int slice = first; slice < end; slice++) {
+        if (!is_sampled(thread->process->host, slice))
+            continue;
         struct activity activity = thread_activity(model, thread, slice);
         load.run += activity.run * weight;
         load.system += activity.system * weight;

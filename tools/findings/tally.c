@@ -1,5 +1,6 @@
 #include "tools/findings/tally.h"
 
+#include <limits.h>
 #include <math.h>
 
 #define LASTING_S 0.35
@@ -30,7 +31,12 @@ void tally_step(struct tally *tally, const struct step *step)
     if (!tally->now.step)
         tally->from = step->from;
     double before = tally->now.step && tally->now.step + 1 == step ? tally->now.stretch_s : 0;
+    int loads_before = tally->now.step ? tally->now.loads : INT_MAX;
+    /* The first step's count stands only while there is no other. */
+    if (tally->now.loads_before == INT_MAX)
+        tally->peak = 0;
     memset(&tally->now, 0, sizeof(tally->now));
+    tally->now.loads_before = loads_before;
     tally->now.step = step;
     tally->now.stretch_s = before + step->length;
     tally->longest_s = fmax(tally->longest_s, tally->now.stretch_s);
@@ -38,9 +44,19 @@ void tally_step(struct tally *tally, const struct step *step)
     tally->seconds += step->length;
 }
 
-static double thread_demand_s(const struct thread *thread)
+/* The demand that this thread has brought to the tally so far. */
+static double *thread_weight(struct survey *survey, struct tally *tally,
+                             const struct thread *thread)
 {
-    return thread->cpu_s + fmax(thread->wait_s, 0);
+    const void *pair[] = {tally, thread};
+    uint64_t key = hash_bytes(0, (const void *)pair, sizeof(pair));
+    double *weight_s = map_get(&survey->remembered, key);
+    if (!weight_s) {
+        weight_s = arena_allocate(&survey->arena, 1, sizeof(*weight_s));
+        map_set(&survey->remembered, key, weight_s);
+        *list_add(&survey->arena, &tally->threads) = thread;
+    }
+    return weight_s;
 }
 
 void tally_load(struct survey *survey, struct tally *tally, const struct step *step,
@@ -51,21 +67,17 @@ void tally_load(struct survey *survey, struct tally *tally, const struct step *s
     tally->wait_s += load->wait * step->length;
     tally->spin_s += load->spin * step->length;
     tally->profiled_s += load->profiled ? load->run * step->length : 0;
-    if (++tally->now.loads > tally->peak)
+    if (++tally->now.loads <= tally->now.loads_before && tally->now.loads > tally->peak)
         tally->peak = tally->now.loads;
     cpuset_add(&tally->cpus, load->cpu);
 
-    const struct thread *lead = tally->lead.thread;
-    if (!lead || thread_demand_s(load->thread) > thread_demand_s(lead) ||
-        (lead == load->thread && load_demand(load) > load_demand(&tally->lead)))
+    double *weight_s = thread_weight(survey, tally, load->thread);
+    *weight_s += load_demand(load) * step->length;
+    if (*weight_s < tally->lead_s)
+        return;
+    tally->lead_s = *weight_s;
+    if (tally->lead.thread != load->thread || load_demand(load) > load_demand(&tally->lead))
         tally->lead = *load;
-
-    const void *pair[] = {tally, load->thread};
-    uint64_t key = hash_bytes(0, (const void *)pair, sizeof(pair));
-    if (!map_get(&survey->remembered, key)) {
-        map_set(&survey->remembered, key, tally);
-        *list_add(&survey->arena, &tally->threads) = load->thread;
-    }
 }
 
 void tally_squad(struct survey *survey, struct tally *tally, const struct step *step,

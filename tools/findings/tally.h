@@ -19,15 +19,16 @@ struct tally {
     double lost_s, saved_s;
     double run_s, wait_s, spin_s, profiled_s; /* of the loads */
     double idle_s;
-    int peak;         /* the most loads in one step */
+    int peak;         /* the most loads in two steps running, since a passing one tells little */
     int peak_crowd;   /* the most busy ones in one crowd */
-    struct load lead; /* of the busiest thread */
+    struct load lead; /* of the thread that weighs most in it */
+    double lead_s;
     struct cpuset cpus;
     LIST(const struct thread *) threads;
     struct {
         const struct step *step;
         double stretch_s, lost_s, gain, idle;
-        int loads;
+        int loads, loads_before;
     } now;
 };
 

@@ -32,10 +32,11 @@ const char *verdict_doubt(struct survey *survey)
     /* A helper in a namespace of its own may come and go; the other hosts speak for the job. */
     if (span < JUDGED_MIN_S && model->sampled_s >= 2 * JUDGED_MIN_S && model->hosts.count > 1)
         return NULL;
-    if (span < JUDGED_MIN_S || (survey->seconds < JUDGED_MIN_S && span < 2 * JUDGED_MIN_S))
+    if (span < JUDGED_MIN_S ||
+        (survey->seconds > 0 && survey->seconds < JUDGED_MIN_S && span < 2 * JUDGED_MIN_S))
         return say(survey,
-                   "The trace is too short to judge: it covers %.2f s%s. Record a second or more.",
-                   fmax(span, 0), where);
+                   "The trace is too short to judge: it covers %s%s. Record a second or more.",
+                   words_time(survey, fmax(span, 0)), where);
     if (survey->seconds == 0)
         return say(survey,
                    "The trace has no samples%s, so it cannot show where threads ran or waited.",
@@ -81,6 +82,7 @@ const char *verdict_reassurance(struct survey *survey)
 {
     const struct tally *busiest = busiest_phase(survey);
     double used = busiest->seconds > 0 ? busiest->run_s / busiest->seconds : 0;
+    used = fmin(used, cpuset_count(&survey->reach));
     if (used < 0.1)
         return "The job hardly used a CPU, and no mask or limit held it back.";
     const struct process *process = busiest->lead.thread->process;

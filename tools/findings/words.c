@@ -62,8 +62,9 @@ const char *words_busy(struct survey *survey, const struct tally *tally)
     size_t workers = 0;
     list_each (thread, &tally->threads)
         workers += (*thread)->is_main && (*thread)->process->role == ROLE_WORKER;
-    /* The parent is often busy for a moment as its workers start. */
-    if (workers >= 2 && workers + 1 >= tally->threads.count)
+    /* Their parent and its helpers are often busy for a moment as they start. */
+    if (workers >= 2 && (size_t)tally->peak <= workers + 1 && tally->lead.thread->is_main &&
+        tally->lead.thread->process->role == ROLE_WORKER)
         return words_count(survey, fmin(tally->peak, (double)workers), "busy worker");
     return words_count(survey, tally->peak, "busy thread");
 }
@@ -106,4 +107,13 @@ const char *words_spun(struct survey *survey, const struct tally *tally)
     return tally_is_profiled(tally) && spun >= 10
                ? say(survey, ", and spun for %d%% of their CPU time", spun)
                : "";
+}
+
+struct finding *finding_from_queue(struct survey *survey, const struct tally *tally)
+{
+    struct finding *finding =
+        finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
+    finding->evidence = words_waited(survey, tally);
+    finding->speedup = tally_speedup(survey, tally);
+    return finding;
 }

@@ -18,8 +18,9 @@ static bool is_pinned_sleeper(const struct survey *survey, const struct thread *
     if (!binding || alive < ALIVE_MIN_S ||
         thread->cpu_s + (thread->wait_s > 0 ? thread->wait_s : 0) > ASLEEP_DEMAND * alive)
         return false;
-    return binding->cpu_count <= 2 && (binding_is_pin(survey, thread->process, binding) ||
-                                       (binding->cpu_count == 1 && survey->host->online > 1));
+    return binding->cpu_count <= 2 &&
+           (binding_is_pin(survey, thread->process, binding) ||
+            (binding->cpu_count == 1 && survey->host->online > 1 && thread->process->rank < 0));
 }
 
 void find_idle_threads(struct survey *survey)
@@ -52,7 +53,8 @@ void find_idle_threads(struct survey *survey)
                            is_beside_busy ? "also " : "", words_cpus(survey, &finding->cpus));
     if (is_beside_busy)
         return;
-    finding->evidence = say(survey, "together they used %.2f s of CPU time", most->run_s);
+    finding->evidence =
+        say(survey, "together they used %s of CPU time", words_time(survey, most->run_s));
     if (last->binding->source == BOUND_BY_CALL)
         binding_blame(survey, finding, last, last->binding);
 }

@@ -32,14 +32,14 @@ static void report(struct survey *survey, const struct tally *tally)
 {
     const struct library *library = tally->cause;
     const struct process *process = tally->lead.thread->process;
-    const struct pool *pool = process_pool(process, library);
+
     struct finding *finding = finding_from_tally(survey, tally, SEVERITY_NOTE);
     struct count count = count_explain(survey, process, library);
     finding->summary = say(survey, "the pool of %s ignored the budget of %s", library->name,
                            words_count(survey, process->budget, "thread"));
-    finding->evidence = say(survey, "it had %s, and more than %d were busy %s",
-                            words_count(survey, pool->size + library_has_team(library), "thread"),
-                            process->budget, words_when(survey, tally));
+    finding->evidence = say(survey, "it kept up to %s busy %s",
+                            words_count(survey, tally->peak + library_has_team(library), "thread"),
+                            words_when(survey, tally));
     if ((count.source == COUNT_VARIABLE || count.source == COUNT_CALL) &&
         count.threads > process->budget) {
         count_blame(survey, finding, &count);

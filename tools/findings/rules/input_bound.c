@@ -18,14 +18,6 @@ static bool is_full_worker(const struct squad *squad)
            squad->run + squad->wait - squad->spin >= 0.85;
 }
 
-/* A fork server only makes the workers. */
-static const struct process *consumer_of(const struct process *parent)
-{
-    bool is_server =
-        span_matches(span_of(parent->command), span_of("*multiprocessing.forkserver*"));
-    return is_server && parent->parent ? parent->parent : parent;
-}
-
 static bool is_waiting(const struct step *step, const struct process *consumer)
 {
     list_each (squad, &step->squads)
@@ -66,7 +58,7 @@ static struct crew crew_gather(const struct step *step, const struct process *pa
 static void report(struct survey *survey, const struct tally *tally, int workers, bool has_idle)
 {
     const struct process *worker = tally->lead.thread->process;
-    const struct process *consumer = consumer_of(worker->parent);
+    const struct process *consumer = process_employer(worker);
     struct finding *finding = finding_from_tally(
         survey, tally, has_idle ? tally_severity(survey, tally, COST_HEAVY) : SEVERITY_NOTE);
     finding->summary =
@@ -76,10 +68,11 @@ static void report(struct survey *survey, const struct tally *tally, int workers
             has_idle ? say(survey, "while %s", words_idle(survey, tally)) : "with no CPU to spare");
     finding->evidence = say(survey, "%s never rested while it mostly slept, %s",
                             workers == 1 ? "the worker" : "they", words_when(survey, tally));
-    finding->cause.python = worker->origin->python;
+    finding->cause.python = process_request(worker)->python;
     finding->cause.text =
-        say(survey, "%s, started%s, %s the pace", words_count(survey, workers, "worker"),
-            worker->origin->python ? words_at(survey, worker->origin) : " by the program",
+        say(survey, "the %s started%s %s the pace",
+            workers == 1 ? "one worker" : words_count(survey, workers, "worker"),
+            finding->cause.python ? words_at(survey, process_request(worker)) : " by the program",
             workers == 1 ? "sets" : "set");
     if (!has_idle) {
         finding->fix.text =
@@ -113,7 +106,7 @@ void find_input_bound(struct survey *survey)
             if (crew.parent != squad->process->parent) {
                 crew = crew_gather(step, squad->process->parent);
                 is_bound = crew.workers >= crew_size(survey, crew.parent) &&
-                           is_waiting(step, consumer_of(crew.parent));
+                           is_waiting(step, process_employer(squad->process));
             }
             if (!is_bound)
                 continue;

@@ -37,12 +37,9 @@ static void find_queueing(struct survey *survey)
     }
     if (!tally_lasts(tally))
         return;
-    struct finding *finding =
-        finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
+    struct finding *finding = finding_from_queue(survey, tally);
     finding->summary = say(survey, "%s from launch while %s", words_shared(survey, tally),
                            words_idle(survey, tally));
-    finding->evidence = words_waited(survey, tally);
-    finding->speedup = tally_speedup(survey, tally);
     launcher_blame(survey, finding, tally->lead.thread->process);
     launcher_fix(survey, finding, tally->lead.thread->process, (int)wanted);
 }

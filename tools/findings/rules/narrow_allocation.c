@@ -28,8 +28,8 @@ void find_narrow_allocation(struct survey *survey)
             survey, has_mask ? finding->summary : say(survey, "the job sees %d CPUs", count),
             ", and has a quota of ", words_count(survey, host->quota, "CPU"));
     finding->evidence =
-        say(survey, "it may run on %s, though os.cpu_count() and top speak of all %d",
-            words_cpus(survey, cpus), host->online);
+        say(survey, "it may run on %s%s, though os.cpu_count() and top speak of all %d",
+            words_cpus(survey, cpus), has_quota ? " for only part of the time" : "", host->online);
     bool is_slurm = process_is_under_slurm(host->processes.items[0]);
     finding->cause.text = is_slurm    ? "that is what Slurm allocated"
                           : !has_mask ? "that is its cgroup's limit"

@@ -2,6 +2,9 @@
 #include "tools/findings/words.h"
 
 #define SLEEPY_DEMAND 0.35
+#define LOOKS_MAX 20
+/* A parent mostly waits for its children's output. */
+#define PARENT_WEIGHT 0.1
 
 /* Waiting for a child or a lock only passes on somebody else's reason, so those count for less. */
 static const struct reason {
@@ -22,24 +25,24 @@ static const struct reason {
 
 static const struct reason *main_reason(struct survey *survey, struct finding *finding)
 {
-    double seconds[ARRAY_LENGTH(reasons)] = {0};
+    double votes[ARRAY_LENGTH(reasons)] = {0};
     const struct model *model = survey->model;
-    list_each (step, &survey->steps) {
-        list_each (process, &survey->host->processes) {
-            const struct thread *thread = (*process)->threads.items[0];
-            if (thread->start > step->from || thread->end < step->to)
+    for (size_t at = 0; at < survey->steps.count; at += 1 + survey->steps.count / LOOKS_MAX) {
+        const struct step *step = &survey->steps.items[at];
+        list_each (thread, &survey->host->threads) {
+            if ((*thread)->start > step->from || (*thread)->end < step->to)
                 continue;
-            uint8_t kind = thread_activity(model, thread, step->first_slice).sleep;
+            uint8_t kind = thread_activity(model, *thread, step->first_slice).sleep;
+            double weight = (*thread)->process->children.count > 0 ? PARENT_WEIGHT : 1;
             for (size_t index = 0; index < ARRAY_LENGTH(reasons); index++)
-                seconds[index] +=
-                    reasons[index].kind == kind ? reasons[index].weight * step->length : 0;
+                votes[index] += reasons[index].kind == kind ? reasons[index].weight * weight : 0;
         }
     }
     list_each (process, &survey->host->processes)
         finding_add_thread(survey, finding, (*process)->threads.items[0]);
     size_t most = 0;
     for (size_t index = 0; index < ARRAY_LENGTH(reasons); index++)
-        most = seconds[index] > seconds[most] ? index : most;
+        most = votes[index] > votes[most] ? index : most;
     return &reasons[most];
 }
 

@@ -65,7 +65,7 @@ static void report_pools(struct survey *survey, const struct excess *excess)
                                                                            : "process"),
                                   finding->cause.text);
         if (!finding->cause.python)
-            finding->cause.python = process->origin->python;
+            finding->cause.python = process_request(process)->python;
     }
     int cpus = (int)fmin(excess->cpus, survey->host->budget);
     count_fix(survey, finding, &count, (int)fmax(floor((double)cpus / excess->processes), 1));
@@ -79,7 +79,8 @@ static void report_plain(struct survey *survey, const struct tally *tally)
     struct finding *finding =
         report(survey, tally, spins ? tally_severity(survey, tally, COST_CLEAR) : SEVERITY_NOTE);
     const struct thread *thread = tally->lead.thread;
-    const struct origin *origin = thread->is_main ? thread->process->origin : thread->origin;
+    const struct origin *origin =
+        thread->is_main ? process_request(thread->process) : thread->origin;
     finding_blame_origin(finding, origin);
     finding->cause.text = say(survey, "%s started more %s than there are CPUs%s%s",
                               thread->is_main ? "the program" : words_caller(origin),

@@ -6,7 +6,7 @@
 #include "tools/findings/words.h"
 #include "tools/findings/work.h"
 
-#define PARALLEL_WORK 1.4
+#define PARALLEL_WORK 1.3
 
 static double step_work(const struct step *step)
 {

@@ -1,5 +1,6 @@
 /* Busy threads queue on the same CPUs while allowed CPUs idle. */
 #include "tools/findings/binding.h"
+#include "tools/findings/fix.h"
 #include "tools/findings/pools.h"
 #include "tools/findings/words.h"
 
@@ -38,20 +39,51 @@ static double room_queue(const struct survey *survey, const struct step *step,
 static void report(struct survey *survey, const struct tally *tally)
 {
     bool had_idle = tally->idle_s >= 0.5 * IDLE_MIN * tally->seconds;
-    struct finding *finding =
-        finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
+    struct finding *finding = finding_from_queue(survey, tally);
     const struct binding *binding = tally->lead.binding;
     finding->summary =
         say(survey, "%s while %s", words_shared(survey, tally),
             had_idle ? words_idle(survey, tally) : "other processes used the job's other CPUs");
-    finding->evidence = words_waited(survey, tally);
-    finding->speedup = tally_speedup(survey, tally);
     binding_blame(survey, finding, tally->lead.thread, binding);
     binding_fix(survey, finding, tally->lead.thread, binding, "spread");
 }
 
+/* The kernel never moves a thread between isolated CPUs, so a wide mask does not spread them. */
+static void find_unbalanced(struct survey *survey)
+{
+    const struct cpuset *isolated = &survey->host->topology.isolated;
+    struct tally *tally = tally_new(survey);
+    list_each (step, &survey->steps) {
+        list_each (crowd, &step->crowds) {
+            if (crowd->explained || crowd->busy < 2 || crowd->wait < 0.5 ||
+                !cpuset_has(isolated, crowd->lead->cpu))
+                continue;
+            double idle = step_idle(survey, step, crowd->cpus, NULL);
+            if (idle < IDLE_MIN)
+                continue;
+            list_each (load, &crowd->loads)
+                if (load_is_busy(*load))
+                    tally_load(survey, tally, step, *load);
+            tally_gain(tally, step, crowd->run, crowd->wait < idle ? crowd->wait : idle, idle);
+            crowd->explained = step->explained = true;
+        }
+    }
+    if (!tally_lasts(tally))
+        return;
+    struct finding *finding = finding_from_queue(survey, tally);
+    finding->summary =
+        say(survey, "%s while %s", words_shared(survey, tally), words_idle(survey, tally));
+    finding->cause.text =
+        say(survey,
+            "the kernel was booted with %s isolated (isolcpus), and does not spread threads there",
+            words_cpus(survey, isolated));
+    fix_by_hand(survey, finding, "pin each thread to a CPU of its own");
+    fix_by_shim(survey, finding, "AFFSHIM_POLICY", "spread");
+}
+
 void find_stacked(struct survey *survey)
 {
+    find_unbalanced(survey);
     struct tallies tallies = {0};
     list_each (step, &survey->steps) {
         list_each (crowd, &step->crowds) {

@@ -26,7 +26,7 @@ static void advise(struct survey *survey, struct finding *finding, const struct 
     const char *raise =
         say(survey, "raise the CPU limit to %d (docker --cpus, Kubernetes limits.cpu)",
             (int)fmax(fmin(tally->peak, cpuset_count(&host->allowed)), floor(host->quota) + 1));
-    if (stops->pooled_s < 0.5 * tally->seconds) {
+    if (!stops->pool_thread || stops->pooled_s < 0.5 * tally->seconds) {
         bool is_shared = tally->run_s < 0.6 * host->quota * tally->seconds;
         finding->cause.text =
             is_shared ? say(survey, "%s, and other processes in it used much of that", quota)

@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# Causes that only real frameworks and launchers show.
+source "$(dirname "$0")/../lib/tap.sh"
+source "$ROOT/tests/scenarios/judge.sh"
+needs two_cpus env:torch env:tensorflow env:wheels
+
+MPIRUN=(mpirun.openmpi --allow-run-as-root)
+
+# script ENVIRONMENT [SETTING...]: records the Python on standard input, whose step() is then called
+# for a second or so. Program counters are sampled even where perf events are denied.
+script() {
+    { cat && printf '%s\n' 'import time' 'end = time.monotonic() + 1.3' \
+        'while time.monotonic() < end: step()'; } >job.py
+    record AFFSHIM_PROFILE=1 "${@:2}" "$ENVS/$1/bin/python" job.py
+}
+
+mkl_variable_wins() {
+    script torch MKL_NUM_THREADS=1 OMP_NUM_THREADS=2 <<'END'
+import torch
+matrix = torch.ones(1024, 1024)
+step = lambda: matrix @ matrix
+END
+    first_is problem capped '.cause.variable == "MKL_NUM_THREADS" and .fix.env == {MKL_NUM_THREADS: null}'
+    says 'won over OMP_NUM_THREADS=2'
+}
+
+call_wins() {
+    script wheels OMP_NUM_THREADS=2 <<'END'
+import torch
+torch.set_num_threads(1)
+matrix = torch.ones(1024, 1024)
+step = lambda: matrix @ matrix
+END
+    first_is problem capped '.cause.python == "job.py:2" and .cause.variable == null'
+    says 'torch.set_num_threads\(1\) at job.py:2 .* won over OMP_NUM_THREADS=2'
+}
+
+small_operations() {
+    script torch <<'END'
+import torch
+torch.ones(512, 512).relu().sum()
+small = torch.ones(4)
+step = lambda: small + small
+END
+    first_is note serial
+    says 'has a pool, but hardly uses it.*too small'
+}
+
+set_too_late() {
+    script tensorflow OPENBLAS_NUM_THREADS=1 <<'END'
+import os, numpy
+os.environ["OPENBLAS_NUM_THREADS"] = "2"
+matrix = numpy.ones((500, 500))
+step = lambda: matrix @ matrix
+END
+    first_is problem capped '.cause.python == "job.py:2" and .fix.env == {OPENBLAS_NUM_THREADS: "2"}'
+    says 'came too late'
+}
+
+set_by_the_script() {
+    script tensorflow <<'END'
+import os
+os.environ["OMP_NUM_THREADS"] = "1"
+import numpy
+matrix = numpy.ones((500, 500))
+step = lambda: matrix @ matrix
+END
+    first_is problem capped '.cause.set_by == "job.py" and .fix.env.AFFSHIM_THREADS == "2"
+        and (.fix.text | test("unset") | not)'
+}
+
+sized_from_a_pin() {
+    script tensorflow OMP_PROC_BIND=true <<'END'
+import ctypes
+ctypes.CDLL("libgomp.so.1")
+import numpy
+matrix = numpy.ones((500, 500))
+step = lambda: matrix @ matrix
+END
+    first_is problem capped '.cause.variable == "OMP_PROC_BIND" and .fix.env == {OMP_PROC_BIND: null}'
+    says 'OpenBLAS sized its pool from a mask of 1 CPU'
+}
+
+harmless_pin() {
+    record KMP_AFFINITY=granularity=fine,compact,1,0 STEPS=70 "$ENVS/torch/bin/python" "$SCENARIOS/matmul.py"
+    is_healthy stacked
+    says 'A pin did no harm.*KMP_AFFINITY'
+}
+
+wheel_loader() {
+    record OMP_PROC_BIND=true SAMPLES=80 "$ENVS/wheels/bin/python" "$SCENARIOS/loader.py"
+    first_is problem stacked ".cause | (.library | test(\"^libgomp\"))
+        and .python == \"loader.py:$(grep -n '^import torch' "$SCENARIOS/loader.py" | cut -d : -f 1)\""
+}
+
+one_worker() {
+    record WORKERS=1 SAMPLES=80 "$ENVS/torch/bin/python" "$SCENARIOS/loader.py"
+    only_problems input-bound
+    has input-bound '.fix.text | test("num_workers=2")'
+}
+
+bound_rank() {
+    needs mpirun.openmpi
+    record OMP_NUM_THREADS=2 "${MPIRUN[@]}" -np 1 "$PROGRAMS/teams" alone 1 libgomp.so.1
+    first_is problem launcher-bound '.fix.text | test("--bind-to none")'
+    record "${MPIRUN[@]}" -np 1 "$PROGRAMS/teams" alone 1 libgomp.so.1
+    has launcher-bound '.summary | test("saw only 1 CPU")'
+}
+
+polling_rank() {
+    needs mpicc.openmpi
+    mpicc.openmpi -O2 -o ranks "$SCENARIOS/healthy/mpi_ranks.c"
+    record AFFSHIM_PROFILE=1 "${MPIRUN[@]}" -np 2 ./ranks 400 uneven
+    has spin-wait '.ranks == [1] and (.summary | test("^1 of 2 ranks"))'
+    says 'MPI polls'
+}
+
+judge "capped: MKL_NUM_THREADS wins over OMP_NUM_THREADS" mkl_variable_wins
+judge "capped: a call wins over the variables" call_wins
+judge "serial: PyTorch's operations are too small for its pool" small_operations
+judge "capped: a variable that was set too late" set_too_late
+judge "capped: a variable that the script sets" set_by_the_script
+judge "capped: a pool sized from a pinned thread's mask" sized_from_a_pin
+judge "a pinned main thread is harmless while nothing queues behind it" harmless_pin
+judge "stacked: the line of the pin, on PyPI's PyTorch" wheel_loader
+judge "input-bound: a DataLoader with one worker" one_worker
+judge "launcher-bound: one threaded rank under mpirun" bound_rank
+judge "spin-wait: a rank that polls for another" polling_rank
+finish
