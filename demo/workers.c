@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    WORKERS = 4,
+    SHARES = 4, /* the main process takes one, and a worker each of the others */
     SEEDS = 1 << 16,
     STEPS = 400 * 1000 * 1000,
 };
@@ -40,7 +40,7 @@ static uint64_t seed_make(void)
 
 int main(void)
 {
-    uint64_t *results = mmap(NULL, WORKERS * sizeof *results, PROT_READ | PROT_WRITE,
+    uint64_t *results = mmap(NULL, SHARES * sizeof *results, PROT_READ | PROT_WRITE,
                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     uint64_t seed = seed_make(), checksum = 0;
     double start = seconds_now();
@@ -49,7 +49,7 @@ int main(void)
         perror("mmap");
         return 1;
     }
-    for (int worker = 0; worker < WORKERS; worker++) {
+    for (int worker = 1; worker < SHARES; worker++) {
         pid_t pid = fork();
 
         if (pid < 0) {
@@ -61,10 +61,11 @@ int main(void)
             _exit(0);
         }
     }
+    results[0] = scramble(seed, STEPS);
     while (wait(NULL) > 0)
         continue;
-    for (int worker = 0; worker < WORKERS; worker++)
-        checksum ^= results[worker];
+    for (int share = 0; share < SHARES; share++)
+        checksum ^= results[share];
     printf("elapsed=%.2f checksum=%016llx\n", seconds_now() - start, (unsigned long long)checksum);
     return 0;
 }

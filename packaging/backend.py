@@ -17,7 +17,6 @@ import stat
 import subprocess
 import sys
 import tarfile
-import tempfile
 import time
 import zipfile
 from pathlib import Path
@@ -41,7 +40,10 @@ def metadata() -> bytes:
 
 
 def files_under(folder: Path, names: str) -> dict[str, tuple[bytes, int]]:
-    """The content and mode of each file under those entries of the folder, by relative path."""
+    """The content and mode of each file under those entries of the folder, by relative path.
+
+    A link becomes a copy, since a wheel cannot hold one.
+    """
     paths = [
         path for name in names.split() for path in (folder / name, *(folder / name).rglob("*"))
     ]
@@ -103,15 +105,9 @@ def build_wheel(
     for tool in ("make", os.environ.get("CC", "cc").split()[0]):
         if not shutil.which(tool):
             raise SystemExit(f"Building affshim needs '{tool}'. A wheel from `make dist` does not.")
-    # Inside the source tree, because make cannot name a folder whose path has a space.
-    (ROOT / "build").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="wheel-", dir=ROOT / "build") as folder:
-        build = Path(folder).relative_to(ROOT)
-        jobs = min(8, len(os.sched_getaffinity(0)))
-        command = ["make", f"-j{jobs}", f"BUILD={build}", f"{build}/stage"]
-        subprocess.run(command, cwd=ROOT, check=True)
-        platforms = [f"linux_{platform.machine()}"]
-        return wheel_write(Path(wheel_directory), Path(folder, "stage"), platforms)
+    jobs = min(8, len(os.sched_getaffinity(0)))
+    subprocess.run(["make", f"-j{jobs}", "BUILD=build", "build/stage"], cwd=ROOT, check=True)
+    return wheel_write(Path(wheel_directory), ROOT / "build/stage", [f"linux_{platform.machine()}"])
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:

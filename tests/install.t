@@ -10,14 +10,14 @@ stages_and_removes() {
     local file
     "${make[@]}" install DESTDIR="$PWD/it's here" PREFIX=/opt/affshim
     cd "it's here/opt/affshim"
-    for file in lib/libaffshim.so share/man/man1/afftrace.1 share/man/man1/afftrace-run.1 \
+    for file in lib/libaffshim.so share/man/man1/afftrace.1 share/man/man7/libaffshim.7 \
         share/bash-completion/completions/afftrace share/zsh/site-functions/_afftrace; do
         test -s "$file"
     done
     bin/afftrace --version | contains - "$(<"$ROOT/VERSION")"
     touch bin/other
     "${make[@]}" uninstall DESTDIR="${PWD%/opt/affshim}" PREFIX=/opt/affshim
-    is "$(find . -type f)" ./bin/other
+    is "$(find . ! -type d)" ./bin/other
 }
 check 'DESTDIR and PREFIX are honoured, and uninstall removes just that' stages_and_removes
 

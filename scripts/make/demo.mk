@@ -3,9 +3,12 @@
 $(BUILD)/demo/workers: demo/workers.c $(BUILD)/obj/preload.stamp
 	$(call step,CC) $(CC) $(COMMON_CFLAGS) $(LDFLAGS) -O2 -fopenmp -o $@ $<
 
-.PHONY: demo
+.PHONY: demo demo-programs
+demo-programs: all $(BUILD)/demo/workers
+	@:
+
 demo: ## Find and fix the fault in a small OpenMP program
 	@scripts/packages build demo
-	@$(MAKE) $(JOBS) all $(BUILD)/demo/workers
+	@$(MAKE) $(JOBS) demo-programs
 	@rm -rf $(BUILD)/demo/traces
 	@PATH=$(call quote,$(abspath $(BUILD))):$$PATH demo/run $(BUILD)/demo/workers $(BUILD)/demo/traces

@@ -1,4 +1,4 @@
-# Installing and packaging. $(BUILD)/stage is the tree that every kind of install copies.
+# Installing and packaging.
 
 PREFIX ?= /usr/local
 CC_FOR_BUILD ?= cc
@@ -10,9 +10,8 @@ MANUAL_WRITER ?= $(BUILD)$(if $(is_cross),/native)/afftrace
 $(BUILD)/native/afftrace: FORCE
 	@$(MAKE) BUILD=$(@D) CC=$(call quote,$(CC_FOR_BUILD)) CFLAGS=-O0 CPPFLAGS= LDFLAGS= NUMA=0 $@
 
-$(BUILD)/stage: $(BUILD)/libaffshim.so $(BUILD)/afftrace $$(MANUAL_WRITER)
-	$(call step,STAGE) rm -rf $@ && install -D $(BUILD)/afftrace $@/bin/afftrace && \
-		install -D $(BUILD)/libaffshim.so $@/lib/libaffshim.so && $(MANUAL_WRITER) manual $@/share
+$(BUILD)/stage: $(BUILD)/libaffshim.so $(BUILD)/afftrace $$(MANUAL_WRITER) packaging/stage
+	$(call step,STAGE) packaging/stage $(BUILD) $(MANUAL_WRITER)
 
 install_environment = PREFIX=$(call quote,$(PREFIX)) DESTDIR=$(call quote,$(DESTDIR))
 

@@ -29,6 +29,7 @@ prove = BUILD=$(call quote,$(abspath $(BUILD))) prove --timer --failures --comme
 
 .PHONY: test-programs test-setup real-setup test test-unit test-real test-long lint
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(TEST_PROGRAMS)
+	@:
 
 # A second make, because a new package can change the flags.
 test-setup:
