@@ -24,6 +24,7 @@ struct scan {
     const char *argument;
     bool in_script; /* this argument is the text of -c */
     bool takes_p;
+    bool takes_login; /* after -u, as curl does */
 };
 
 static bool is_digit(char c)
@@ -70,8 +71,14 @@ static bool name_is_secret(struct span name)
     size_t last = 0;
     while (last < name.length && is_alphanumeric(name.start[name.length - 1 - last]))
         last++;
-    return list_has(secret_parts, span_tail(name, last), false) ||
-           list_has(secret_endings, name, true);
+    struct span last_part = span_tail(name, last);
+    if (list_has(secret_parts, last_part, false) || list_has(secret_endings, name, true))
+        return true;
+    for (; name.length && !list_has("file path dir", last_part, false);
+         name = span_tail(name, name.length - 1))
+        if (span_skip(&name, "secret") || span_skip(&name, "password"))
+            return true;
+    return false;
 }
 
 /* A long run of letters with digits among them is a key, unless it is part of a path. */
@@ -193,7 +200,7 @@ static void scan_after_word(struct scan *scan, struct span word)
         const char *host = memrchr(scan->at, '@', (size_t)(end - scan->at));
         if (host && scan_find(scan, scan->at, ":/@")[0] != '/')
             scan_mask_login(scan, host, true);
-    } else if (span_equals(word, "--user") || (span_equals(word, "-u") && scan->at < scan->end)) {
+    } else if (span_equals(word, "--user") || (scan->takes_login && span_equals(word, "-u"))) {
         const char *login = scan->at + (scan->at < scan->end);
         const char *end = scan_find(scan, login, " ");
         if (memchr(login, ':', (size_t)(end - login))) {
@@ -217,6 +224,7 @@ static void scan_word(struct scan *scan, bool in_path)
     } else if (word_is_secret(word, in_path || scan_peek(scan, word.length) == '/')) {
         scan_mask(scan, end);
     } else {
+        scan->takes_login |= span_equals(word, "curl");
         scan->takes_p |= list_has(password_takers, word, false);
         scan_copy(scan, end);
         scan_after_word(scan, word);
@@ -225,8 +233,10 @@ static void scan_word(struct scan *scan, bool in_path)
 
 void command_mask(struct text *masked, struct span command)
 {
-    struct scan scan = {masked,        command.start, command.start + command.length,
-                        command.start, false,         false};
+    struct scan scan = {.out = masked,
+                        .at = command.start,
+                        .end = command.start + command.length,
+                        .argument = command.start};
     while (scan.at < scan.end && !masked->cut) {
         if (is_word_character(*scan.at)) {
             scan_word(&scan, scan.at > command.start && scan.at[-1] == '/');
