@@ -7,7 +7,6 @@
 #include "shim/hooks/hook.h"
 #include "shim/origin/origin.h"
 
-static _Thread_local bool has_started_pytorch;
 static _Thread_local bool has_chosen;
 
 bool setter_was_called(void)
@@ -15,13 +14,12 @@ bool setter_was_called(void)
     return has_chosen;
 }
 
-/* PyTorch's first call on a thread, and Numba's only one, pass on their default. */
-static void note_choice(enum runtime caller)
+/* PyTorch and Numba pass their own default to OpenMP. Only for torch.set_num_threads does PyTorch
+ * call MKL too. */
+static bool is_a_choice(const struct setter *setter, enum runtime caller)
 {
-    if (caller == RUNTIME_PYTORCH && !has_started_pytorch)
-        has_started_pytorch = true;
-    else if (caller != RUNTIME_NUMBA_POOL)
-        has_chosen = true;
+    return setter->route == ROUTE_MKL_SET_NUM_THREADS_LOCAL ||
+           (caller != RUNTIME_PYTORCH && caller != RUNTIME_NUMBA_POOL);
 }
 
 int setter_count(const struct setter *setter, const struct resolution *found, int requested)
@@ -32,8 +30,7 @@ int setter_count(const struct setter *setter, const struct resolution *found, in
     struct record_call call = hook_call(setter->route, found->caller);
     uint32_t pool = origin_library(found->function);
     enum runtime caller = library_runtime(call.origin.library);
-    if (library_class(pool) == CLASS_OPENMP)
-        note_choice(caller);
+    has_chosen |= is_a_choice(setter, caller);
     if (caller == RUNTIME_NUMBA_POOL)
         numba_limit(call.origin.library);
     /* To MKL, 0 means "as for the other threads". */

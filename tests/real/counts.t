@@ -10,7 +10,7 @@ ONE=(AFFSHIM_POLICY=auto AFFSHIM_BUDGET=1)
 works() {
     local names
     read -ra names <<<"$3"
-    is "$(shim "${@:4}" "$ENVS/$2/bin/python" "$ROOT/tests/programs/counts/work.py" "${names[@]}" | xargs)" \
+    is "$(shim "${@:4}" "$ENVS/$2/bin/python" "$ROOT/tests/programs/counts/work.py" "$1" "${names[@]}" | xargs)" \
         "${names[*]/%/=$1}"
 }
 

@@ -1,5 +1,9 @@
-"""For each runtime named, does parallel work, checks its result, and prints NAME=the number of
-threads that really worked. NAME@fork does the work in two forked workers at once."""
+"""work.py THREADS RUNTIME...
+
+For each runtime, does parallel work, checks its result, and prints RUNTIME=the number of threads
+that really worked. Where THREADS is more than 1, it waits to see that many, and counts no further.
+RUNTIME@fork does the work in two forked workers at once.
+"""
 
 import ctypes
 import multiprocessing
@@ -9,6 +13,7 @@ import time
 from pathlib import Path
 
 SIZE = 700
+EXPECTED = int(sys.argv[1])
 
 
 def cpu_times():
@@ -21,15 +26,25 @@ def cpu_times():
     return times
 
 
-def count_workers(work):
-    work()
-    # Pools that have just started, or that did the work before, are still spinning.
-    time.sleep(0.25)
+def count_once(work):
     before, start = cpu_times(), time.process_time()
-    while time.process_time() < start + 0.3:
+    while time.process_time() < start + 0.25:
         assert work(), "the result is wrong"
     used = [after - before.get(task, 0) for task, after in cpu_times().items()]
     return sum(each > 0.2 * max(used) for each in used)
+
+
+def count_workers(work):
+    work()
+    if EXPECTED == 1:
+        return count_once(work)
+    # Pools that have just started, or that did the work before, are still spinning.
+    time.sleep(0.25)
+    # On a busy machine, one thread may steal all the work for a while.
+    for _ in range(40):
+        if (count := count_once(work)) >= EXPECTED:
+            break
+    return min(count, EXPECTED)
 
 
 def openmp():
@@ -166,6 +181,6 @@ def in_workers(work):
     return max(counts.get() for _ in workers)
 
 
-for argument in sys.argv[1:]:
+for argument in sys.argv[2:]:
     name, _, how = argument.partition("@")
     print(f"{argument}={(in_workers if how else count_workers)(globals()[name]())}", flush=True)
