@@ -29,7 +29,8 @@ refused() {
 }
 
 usage_errors() {
-    refused "'timelnie' is not a command, and there is no such file or directory; did you mean 'timeline'?" timelnie
+    refused "'timelnie' is not a command or a trace; did you mean 'timeline'?" timelnie
+    refused "'python' is not a command or a trace; to record it: afftrace run -- python ..." python a.py
     refused "report has no option '--jsno'; did you mean '--json'?" --jsno
     refused "--by takes cpu|thread|process, not 'node'" timeline --by node
     refused "--by needs a value: cpu|thread|process" timeline --by

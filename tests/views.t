@@ -90,8 +90,8 @@ check "the timeline folds, groups and marks" timeline_rows
 
 thread_tree() {
     afftrace threads "$BROKEN" >out
-    contains out '^\|- 3 libomp.so threads +1009..1011 +2.5 s +25 s +CPU 0 +libomp.so +libomp.so at train.py:21$'
-    contains out '^`- 8 train.py workers +1001..1008 .* fork at train.py:30$'
+    contains out '^\|- 3 libomp.so threads +1009\+ +2.5 s +25 s +CPU 0 +libomp.so +libomp.so at train.py:21$'
+    contains out '^`- 8 train.py workers +1001\+ .* fork at train.py:30$'
     is "$(afftrace threads --all "$BROKEN" | wc -l)" 13
 }
 check "threads folds a pool unless asked not to" thread_tree

@@ -35,8 +35,14 @@ static _Noreturn void fail_unknown_command(struct arguments *arguments, const ch
         if (!(*command)->hidden)
             nearest_offer(&nearest, (*command)->name);
     nearest_offer(&nearest, "help");
-    usage_fail(arguments, "'%s' is not a command, and there is no such file or directory%s", word,
-               nearest_hint(&arguments->arena, &nearest, ""));
+    const char *hint = nearest_hint(&arguments->arena, &nearest, "");
+    if (!nearest.best)
+        hint =
+            arena_format(&arguments->arena,
+                         word[strspn(word, "0123456789")] ? "; to record it: afftrace run -- %s ..."
+                                                          : "; to sample it: afftrace attach %s",
+                         word);
+    usage_fail(arguments, "'%s' is not a command or a trace%s", word, hint);
 }
 
 static bool is_any(const char *word, const char *choices)

@@ -20,10 +20,10 @@ const struct command threads_command = {
     .name = "threads",
     .operands = "[TRACE]",
     .summary = "Show the tree of processes and threads",
-    .description =
-        "Each row gives CPU time, time spent waiting for a CPU, the last mask and who set it, and "
-        "the creator. A process's own row is its main thread. A pool takes one row, as do alike "
-        "workers and ranks, and their times are added up. JSON is never folded.",
+    .description = "Each row gives CPU time, time spent waiting for a CPU, the mask that held "
+                   "longest and who set it, and the creator. A process's own row is its main "
+                   "thread. A pool takes one row, as do alike workers and ranks: their times are "
+                   "added up, and the first id stands for all. JSON is never folded.",
     .takes = TAKES_JSON | TAKES_COLOR | TAKES_FILTERS,
     .flags =
         (const struct flag[]){

@@ -102,6 +102,32 @@ const char *binding_words(const struct binding *binding)
     return library ? library : sources[binding->source];
 }
 
+const struct binding *thread_usual_binding(const struct model *model, const struct thread *thread)
+{
+    struct {
+        const struct binding *binding;
+        int slices;
+    } held[SLICES_MAX];
+    size_t count = 0;
+    size_t longest = 0;
+    for (int slice = 0; slice < model->slice_count && slice_start(model, slice) < thread->end;
+         slice++) {
+        const struct binding *binding = slice_start(model, slice) >= thread->start
+                                            ? thread_activity(model, thread, slice).binding
+                                            : NULL;
+        if (!binding)
+            continue;
+        size_t at = 0;
+        while (at < count && held[at].binding->cpus != binding->cpus)
+            at++;
+        held[at].slices = at < count ? held[at].slices + 1 : 1;
+        held[at].binding = binding;
+        count += at == count;
+        longest = held[at].slices >= held[longest].slices ? at : longest;
+    }
+    return count ? held[longest].binding : thread->binding;
+}
+
 const char *cpus_words(struct arena *arena, const struct cpuset *cpus)
 {
     int count = cpus ? cpuset_count(cpus) : 0;

@@ -25,6 +25,9 @@ const char *origin_words(struct arena *arena, const struct origin *origin);
 /* Who set a mask: a library, "launch", "policy", or "unseen" where only the samples show it. */
 const char *binding_words(const struct binding *binding);
 
+/* The mask that a thread had for longest. Its last one is often a runtime tidying up at exit. */
+const struct binding *thread_usual_binding(const struct model *model, const struct thread *thread);
+
 /* "CPU 0", "CPUs 0-3,8" */
 const char *cpus_words(struct arena *arena, const struct cpuset *cpus);
 

@@ -26,6 +26,8 @@ static const char *count_words(struct arena *arena, const struct event *event)
                      event->applied == 1 ? "" : "s");
     if (event->requested >= 0 && event->requested != event->applied)
         words = arena_format(arena, "%d -> %s", event->requested, words);
+    if (IS(CPU_QUERY) && route_name(event->route))
+        return phrase_join(arena, words, " from ", route_name(event->route));
     return event->text ? phrase_join(arena, words, " in ", path_base(event->text)) : words;
 }
 

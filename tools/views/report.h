@@ -5,6 +5,11 @@
 #include "tools/findings/findings.h"
 #include "tools/views/columns.h"
 
+enum {
+    HEAD_COLUMN = 9, /* where the text after PROBLEM begins */
+    DETAIL_COLUMN = 12,
+};
+
 struct report {
     const struct model *model;
     struct diagnosis diagnosis;
@@ -29,6 +34,8 @@ const char *rewrite_words(struct arena *arena, const struct rewrite *rewrite);
 void report_print(struct screen *screen, const struct report *report, bool all);
 /* The verdict and the findings; those after the first `detailed` take one line each. */
 void report_print_findings(struct screen *screen, const struct report *report, size_t detailed);
+/* The totals of what a policy did, then its commonest reasons. */
+void report_print_rewrites(struct screen *screen, const struct model *model, size_t most);
 /* What the trace lacks, in at most that many sentences. */
 void report_print_gaps(struct screen *screen, const struct model *model, size_t most);
 

@@ -6,8 +6,6 @@
 #include "tools/views/timeline/timeline.h"
 
 enum {
-    HEAD_COLUMN = 9,
-    DETAIL_COLUMN = 12,
     DETAILED_MAX = 4,
     SENTENCES_MAX = 4,
     RANGES_MAX = 6,
@@ -145,38 +143,8 @@ void report_print_gaps(struct screen *screen, const struct model *model, size_t 
             break;
 }
 
-const char *rewrite_words(struct arena *arena, const struct rewrite *rewrite)
+static void print_notices(struct screen *screen, const struct model *model, size_t most)
 {
-    static const struct {
-        enum event_kind kind;
-        const char *done, *noun;
-    } kinds[] = {
-        {EVENT_PLACEMENT, "made", "move"},
-        {EVENT_SET_AFFINITY, "changed", "affinity call"},
-        {EVENT_SET_THREADS, "set", "thread count"},
-        {EVENT_CPU_QUERY, "changed", "CPU count"},
-        {EVENT_SET_VARIABLE, "set", "variable"},
-    };
-    const char *words = phrase_count(arena, rewrite->count, "change");
-    const char *done = "made";
-    for (size_t at = 0; at < ARRAY_LENGTH(kinds); at++) {
-        if (strcmp(event_kind_name(kinds[at].kind), rewrite->kind) == 0) {
-            words = phrase_count(arena, rewrite->count, kinds[at].noun);
-            done = kinds[at].done;
-        }
-    }
-    words = arena_format(arena, "%s%s %s", rewrite->dry_run ? "would have " : "", done, words);
-    return rewrite->reason ? phrase_join(arena, words, ": ", rewrite->reason) : words;
-}
-
-static void print_rewrites_and_notices(struct screen *screen, const struct model *model,
-                                       size_t most)
-{
-    for (size_t at = 0; at < model->rewrites.count; at++) {
-        const char *words = rewrite_words(&screen->arena, &model->rewrites.items[at]);
-        if (!print_sentence(screen, "POLICY", words, at, model->rewrites.count, most))
-            break;
-    }
     for (size_t at = 0; at < model->notices.count; at++)
         if (!print_sentence(screen, "NOTICE", model->notices.items[at].text, at,
                             model->notices.count, most))
@@ -190,7 +158,9 @@ void report_print(struct screen *screen, const struct report *report, bool all)
     screen_paragraph(screen, STYLE_BOLD, summary_sentence(&screen->arena, model), 0);
     report_print_findings(screen, report, all ? SIZE_MAX : DETAILED_MAX);
     report_print_gaps(screen, model, sentences);
-    print_rewrites_and_notices(screen, model, sentences);
+    if (model->rewrites.count)
+        report_print_rewrites(screen, model, sentences);
+    print_notices(screen, model, sentences);
     if (model->sampled_s > 0) {
         struct timeline timeline = {.model = model, .rows_max = TIMELINE_ROWS, .brief = true};
         timeline_build(&screen->arena, &timeline);

@@ -4,8 +4,8 @@
 
 enum {
     GAP = 2,
-    CUT_WIDTH_MIN = 16,
-    FIRST_CUT_WIDTH_MIN = 28,
+    CUT_WIDTH_MIN = 13,
+    FIRST_CUT_WIDTH_MIN = 24,
     /* Beyond this, one long cell in a pipe pushes its own line out rather than every line. */
     PADDED_WIDTH_MAX = 60,
 };

@@ -26,6 +26,7 @@ struct pending {
 };
 
 struct tree {
+    const struct model *model;
     struct arena *arena;
     bool all, blocks;
     LIST(struct branch) branches;
@@ -34,26 +35,32 @@ struct tree {
 
 extern const struct columns branch_columns;
 
-static const char *masks_words(struct arena *arena, const struct group *threads)
+struct masks {
+    struct cpuset all;
+    int fewest, most; /* CPUs in one of them */
+};
+
+static void masks_add(struct masks *masks, const struct binding *binding)
 {
-    struct cpuset all = {0};
-    int fewest = CPUSET_MAX;
-    int most = 0;
-    list_each (item, threads) {
-        const struct binding *binding = ((const struct thread *)*item)->binding;
-        if (!binding)
-            continue;
-        cpuset_unite(&all, binding->cpus);
-        fewest = binding->cpu_count < fewest ? binding->cpu_count : fewest;
-        most = binding->cpu_count > most ? binding->cpu_count : most;
-    }
-    if (!most)
+    if (!binding)
+        return;
+    cpuset_unite(&masks->all, binding->cpus);
+    if (!masks->fewest || binding->cpu_count < masks->fewest)
+        masks->fewest = binding->cpu_count;
+    if (binding->cpu_count > masks->most)
+        masks->most = binding->cpu_count;
+}
+
+static const char *masks_words(struct arena *arena, const struct masks *masks)
+{
+    if (!masks->most)
         return NULL;
-    if (fewest == cpuset_count(&all))
-        return cpus_words(arena, &all);
-    if (fewest == most)
-        return arena_format(arena, "%d each of %s", most, arena_cpu_list(arena, &all));
-    return arena_format(arena, "parts of %s", arena_cpu_list(arena, &all));
+    if (masks->fewest == cpuset_count(&masks->all))
+        return cpus_words(arena, &masks->all);
+    if (masks->fewest == masks->most)
+        return arena_format(arena, "%d each of %s", masks->most,
+                            arena_cpu_list(arena, &masks->all));
+    return arena_format(arena, "parts of %s", arena_cpu_list(arena, &masks->all));
 }
 
 static const char *same_or_several(const char *so_far, const char *next)
@@ -63,20 +70,22 @@ static const char *same_or_several(const char *so_far, const char *next)
                                        : "several";
 }
 
-static struct branch branch_of_threads(struct arena *arena, const struct group *threads)
+static struct branch branch_of_threads(const struct tree *tree, const struct group *threads)
 {
     const struct thread *first = threads->items[0];
-    const struct thread *last = threads->items[threads->count - 1];
-    struct branch branch = {.masks = masks_words(arena, threads)};
-    branch.ids = first == last ? arena_format(arena, "%d", first->tid)
-                               : arena_format(arena, "%d..%d", first->tid, last->tid);
+    struct masks masks = {0};
+    struct branch branch = {
+        .ids = arena_format(tree->arena, "%d%s", first->tid, threads->count > 1 ? "+" : "")};
     list_each (item, threads) {
         const struct thread *thread = *item;
+        const struct binding *binding = thread_usual_binding(tree->model, thread);
+        masks_add(&masks, binding);
         branch.cpu_s += thread->cpu_s > 0 ? thread->cpu_s : 0;
         branch.wait_s += thread->wait_s > 0 ? thread->wait_s : 0;
         branch.host = same_or_several(branch.host, thread->process->host->name);
-        branch.set_by = same_or_several(branch.set_by, binding_words(thread->binding));
+        branch.set_by = same_or_several(branch.set_by, binding_words(binding));
     }
+    branch.masks = masks_words(tree->arena, &masks);
     if (!first->process->host->has_wait_times)
         branch.wait_s = -1;
     return branch;
@@ -87,7 +96,7 @@ static void add_process_branch(struct tree *tree, const struct pending *pending,
 {
     const struct process *first = pending->processes->items[0];
     const char *python = origin_python(first->origin);
-    struct branch branch = branch_of_threads(tree->arena, main_threads);
+    struct branch branch = branch_of_threads(tree, main_threads);
     branch.lines = pending->lines;
     branch.title = process_title(tree->arena, first, pending->processes->count);
     branch.creator = route_name(first->route);
@@ -148,7 +157,7 @@ static void add_branches(struct tree *tree, struct pending pending)
     add_process_branch(tree, &pending, threads.items[0]);
     for (size_t at = 1; at < threads.count; at++) {
         const struct thread *first = threads.items[at]->items[0];
-        struct branch branch = branch_of_threads(tree->arena, threads.items[at]);
+        struct branch branch = branch_of_threads(tree, threads.items[at]);
         branch.lines = twig(tree, pending.lines_below, at + 1 == threads.count && !children.count);
         branch.title = thread_title(tree->arena, first, threads.items[at]->count);
         branch.creator = origin_words(tree->arena, first->origin);
@@ -175,7 +184,8 @@ static void push_roots(struct tree *tree, const struct model *model)
 
 void threads_print(struct screen *screen, const struct model *model, bool all)
 {
-    struct tree tree = {.arena = &screen->arena, .all = all, .blocks = screen->blocks};
+    struct tree tree = {
+        .model = model, .arena = &screen->arena, .all = all, .blocks = screen->blocks};
     push_roots(&tree, model);
     while (tree.pending.count)
         add_branches(&tree, tree.pending.items[--tree.pending.count]);

@@ -30,7 +30,7 @@ static void add_threads(struct arena *arena, struct timeline *timeline, int rows
         lane->heading = "threads";
         *list_add(arena, &timeline->lanes) = *lane;
     }
-    timeline->lanes_left_out = threads.lanes_left_out;
+    timeline->left_out = threads.left_out;
 }
 
 static void print_lanes(struct screen *screen, const struct model *model)

@@ -12,7 +12,7 @@ static const struct {
     const char *name;
     const char *absent; /* what it means that a run has no such fact */
 } sections[] = {
-    [SECTION_RESULT] = {"result", "none"},      [SECTION_FINDINGS] = {"findings", "no"},
+    [SECTION_RESULT] = {"result", "none"},      [SECTION_FINDINGS] = {"findings", "-"},
     [SECTION_SETTINGS] = {"settings", "unset"}, [SECTION_MACHINE] = {"machine", "none"},
     [SECTION_LIMITS] = {"limits", "none"},      [SECTION_RUNTIMES] = {"runtimes", "none"},
 };
@@ -62,6 +62,8 @@ static struct value side_words(struct arena *arena, const struct fact *fact, int
     struct value value = fact->values[side];
     if (value.type == VALUE_UNKNOWN)
         return value_text("unknown");
+    if (side && span_equals(span_of(fact_change(fact)), "new"))
+        return value_text(arena_format(arena, "%s (new)", value_words(arena, value)));
     if (value.type != VALUE_ABSENT)
         return value_text(value_words(arena, value));
     return value_text(fact_change(fact) && side ? "gone" : sections[fact->section].absent);

@@ -6,17 +6,28 @@
 
 extern const struct columns change_columns;
 
-static const char *change_author(struct arena *arena, const struct event *event)
-{
-    if (event->kind == EVENT_PLACEMENT || event->route == ROUTE_POLICY_DEFAULT)
-        return "the policy";
-    return event->kind == EVENT_MASK_CHANGE ? "no recorded call"
-                                            : origin_words(arena, event->origin);
-}
-
 static const struct event *first_of(struct group *const *change)
 {
     return (*change)->items[0];
+}
+
+static const char *change_author(struct arena *arena, struct group *const *change)
+{
+    const struct event *first = first_of(change);
+    if (first->kind == EVENT_PLACEMENT || first->route == ROUTE_POLICY_DEFAULT)
+        return "the policy";
+    if (first->kind == EVENT_MASK_CHANGE)
+        return "no recorded call";
+    const char *words = origin_words(arena, first->origin);
+    list_each (item, *change)
+        if (words && ((const struct event *)*item)->origin != first->origin)
+            return arena_format(arena, "%s, ...", words);
+    return words;
+}
+
+static uint64_t change_key(const struct event *event)
+{
+    return hash_bytes((uintptr_t)origin_library(event->origin), &event->kind, sizeof event->kind);
 }
 
 void timeline_print_changes(struct screen *screen, const struct model *model, size_t most)
@@ -24,9 +35,7 @@ void timeline_print_changes(struct screen *screen, const struct model *model, si
     struct groups changes = {0};
     list_each (event, &model->events)
         if (!event->error)
-            groups_add(&screen->arena, &changes,
-                       hash_bytes((uintptr_t)event->origin, &event->kind, sizeof event->kind),
-                       event, 0);
+            groups_add(&screen->arena, &changes, change_key(event), event, 0);
     groups_finish(&changes);
     if (!changes.count)
         return;

@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "tools/util/phrases.h"
-#include "tools/views/describe.h"
-#include "tools/views/groups.h"
 #include "tools/views/timeline/lanes.h"
+#include "tools/views/timeline/occupants.h"
 
 enum {
     ROWS_PER_HOST_MIN = 2,
     NOT_ALLOWED = 1, /* the lowest bit of a lane's kind; the rest is its node */
-    NAMED_MAX = 2,
+
     SHORT_LABEL_MAX = 21,
 };
 
@@ -19,7 +18,9 @@ struct host_cpus {
     const struct host *host;
     LIST(struct record_cpu) cpus; /* by node, then core */
     int cpu_limit;
-    float *waits; /* a row of slices for each CPU */
+    float *waits;             /* a row of slices for each CPU */
+    float others[SLICES_MAX]; /* the load of other programs on the whole host */
+    struct visits visits;     /* none for a brief timeline */
     bool by_node, has_siblings;
 };
 
@@ -64,7 +65,19 @@ static void add_waits(struct arena *arena, const struct model *model, struct hos
     }
 }
 
-static bool read_cpu(const struct lane_source *source, size_t index, struct lane *lane)
+/* A sample puts a thread that moved on one CPU, and its time on the other must not pass for a
+ * stranger's. */
+static void add_others(const struct model *model, struct host_cpus *view)
+{
+    for (int slice = 0; slice < model->slice_count; slice++) {
+        const struct host_slice *loads = &view->host->slices[slice];
+        view->others[slice] = -loads->run / fmaxf(loads->sampled, SAMPLED_MIN);
+        list_each (cpu, &view->cpus)
+            view->others[slice] += fmaxf(0, host_cpu_busy(view->host, cpu->cpu, slice));
+    }
+}
+
+static void read_cpu(const struct lane_source *source, size_t index, struct lane *lane)
 {
     const struct host_cpus *view = source->context;
     const struct host *host = view->host;
@@ -79,7 +92,8 @@ static bool read_cpu(const struct lane_source *source, size_t index, struct lane
             .alive = 1,
             .run = run / sampled,
             .wait = view->waits[cpu * lane->slice_count + slice] / sampled,
-            .others = fmaxf(0, host_cpu_busy(host, cpu, slice) - run / sampled),
+            .others = fmaxf(
+                0, fminf(host_cpu_busy(host, cpu, slice) - run / sampled, view->others[slice])),
         };
         total += run;
     }
@@ -92,34 +106,6 @@ static bool read_cpu(const struct lane_source *source, size_t index, struct lane
         for (int slice = 0; slice < lane->slice_count; slice++)
             lane->cells[slice] = (struct cell){0};
     }
-    return true;
-}
-
-/* The kinds of thread that spent most time on the lane's CPUs. */
-static const char *occupants_words(struct arena *arena, const struct model *model,
-                                   const struct lane *lane)
-{
-    struct groups kinds = {0};
-    list_each (each, &lane->host->threads) {
-        double load = 0;
-        for (int at = 0; at < (*each)->slice_count; at++) {
-            struct activity activity = thread_activity(model, *each, (*each)->first_slice + at);
-            if (cpuset_has(&lane->cpus, activity_cpu(&activity)))
-                load += activity.run + fmaxf(0, activity.wait);
-        }
-        double lifetime = fmin((*each)->end, model->to) - fmax((*each)->start, model->from);
-        if (load > 0 && load * model->slice_s >= 0.05 * lifetime)
-            groups_add(arena, &kinds, thread_kind(*each), *each, load);
-    }
-    groups_finish(&kinds);
-    groups_sort_heaviest_first(&kinds);
-    const char *words = NULL;
-    for (size_t at = 0; at < kinds.count && at < NAMED_MAX; at++)
-        if (kinds.items[at]->weight >= fmax(kinds.items[0]->weight / 5, 0.02 * model->slice_count))
-            words =
-                phrase_join(arena, words, ", ",
-                            thread_title(arena, kinds.items[at]->items[0], kinds.items[at]->count));
-    return words;
 }
 
 static const char *queue_words(struct arena *arena, const struct lane *lane, bool counted)
@@ -159,7 +145,7 @@ static void name_lane(struct arena *arena, const struct timeline *timeline,
         lane->heading =
             phrase_join(arena, lane->heading, ", ", arena_format(arena, "node %d", first->node));
 
-    const char *occupants = timeline->brief ? NULL : occupants_words(arena, timeline->model, lane);
+    const char *occupants = occupants_words(arena, timeline->model, &view->visits, &lane->cpus);
     lane->note = lane->kind & NOT_ALLOWED ? "not allowed" : queue_words(arena, lane, !occupants);
     if (occupants)
         lane->note = phrase_join(arena, lane->note, ": ", occupants);
@@ -182,6 +168,9 @@ static void add_host(struct arena *arena, struct timeline *timeline, const struc
                    (!rows_max || (size_t)view.host->topology.node_count * 2 <= rows_max);
     list_cpus(arena, &view);
     add_waits(arena, timeline->model, &view);
+    add_others(timeline->model, &view);
+    if (!timeline->brief)
+        view.visits = host_visits(arena, timeline->model, view.host);
     struct lane_source source = {timeline, &view, view.cpus.count, read_cpu};
     struct lanes lanes = lanes_fold(arena, &source, rows_max);
     /* Once siblings are folded into different rows, the order of cores would only confuse. */
@@ -198,7 +187,7 @@ static void add_host(struct arena *arena, struct timeline *timeline, const struc
     }
 }
 
-static bool read_host(const struct lane_source *source, size_t index, struct lane *lane)
+static void read_host(const struct lane_source *source, size_t index, struct lane *lane)
 {
     lane->host = source->timeline->model->hosts.items[index];
     for (int slice = 0; slice < lane->slice_count; slice++) {
@@ -207,7 +196,6 @@ static bool read_host(const struct lane_source *source, size_t index, struct lan
         float wait = fmaxf(0, loads->wait - 0.05F * loads->run);
         lane->cells[slice] = (struct cell){.alive = 1, .run = loads->run, .wait = wait};
     }
-    return true;
 }
 
 void timeline_add_cpus(struct arena *arena, struct timeline *timeline)

@@ -220,10 +220,11 @@ void timeline_print(struct screen *screen, const struct timeline *timeline)
         }
         draw_lane(&canvas, lane);
     }
-    if (timeline->lanes_left_out) {
-        const char *rows = phrase_count(&screen->arena, timeline->lanes_left_out, "less busy row");
-        screen_paragraph(screen, STYLE_DIM, arena_format(&screen->arena, "and %s", rows), 0);
-    }
+    if (timeline->left_out)
+        screen_paragraph(screen, STYLE_DIM,
+                         arena_format(&screen->arena, "and %s more",
+                                      phrase_number(&screen->arena, timeline->left_out)),
+                         0);
     for (size_t at = 0; at < ARRAY_LENGTH(mark_rows); at++)
         draw_marks(&canvas, mark_rows[at].label, mark_rows[at].kinds);
     draw_key(&canvas);

@@ -43,13 +43,6 @@ bool cell_is_queued(struct cell cell)
     return cell.wait >= 0.3F && cell.wait >= cell.run / 2;
 }
 
-int activity_cpu(const struct activity *activity)
-{
-    if (activity->cpu < 0 && activity->binding && activity->binding->cpu_count == 1)
-        return cpuset_next(activity->binding->cpus, 0);
-    return activity->cpu;
-}
-
 static void shape_of(struct shape *shape, const struct lane *lane)
 {
     double step = (double)lane->slice_count / SHAPE_POINTS;
@@ -126,8 +119,7 @@ static bool fold_within(struct folding *folding, const struct lane_source *sourc
     for (size_t index = 0; index < source->count && folding->lanes.count <= rows_max; index++) {
         struct lane member = {.members = 1, .cells = cells, .slice_count = slice_count};
         memset(cells, 0, (size_t)slice_count * sizeof *cells);
-        if (!source->read(source, index, &member))
-            continue;
+        source->read(source, index, &member);
         shape_of(&shape, &member);
         struct lane *lane = nearest_lane(folding, member.kind, &shape, tolerance);
         if (lane) {

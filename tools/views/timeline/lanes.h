@@ -12,8 +12,8 @@ struct lane_source {
     const struct timeline *timeline;
     const void *context;
     size_t count;
-    /* Fills in a zeroed lane. False leaves the member out. */
-    bool (*read)(const struct lane_source *source, size_t index, struct lane *lane);
+    /* Fills in a zeroed lane. */
+    void (*read)(const struct lane_source *source, size_t index, struct lane *lane);
 };
 
 /* Folds no harder than it must to get down to `rows_max`, and never across kinds. 0 folds nothing.
@@ -23,9 +23,6 @@ struct lanes lanes_fold(struct arena *arena, const struct lane_source *source, s
 /* One member's mean over a stretch of slices, which may begin and end within a slice. */
 struct cell lane_mean(const struct lane *lane, double from, double to);
 bool cell_is_queued(struct cell cell);
-
-/* Where a thread ran or queued in a slice; -1 where unknown. */
-int activity_cpu(const struct activity *activity);
 
 void timeline_add_cpus(struct arena *arena, struct timeline *timeline);
 void timeline_add_tasks(struct arena *arena, struct timeline *timeline);

@@ -5,9 +5,24 @@
 #include "tools/views/describe.h"
 #include "tools/views/groups.h"
 #include "tools/views/timeline/lanes.h"
+#include "tools/views/timeline/occupants.h"
 
 /* A CPU is not worth naming where a thread spent less than this part of an even share on it. */
 #define CPU_SHARE_MIN 0.25F
+/* An unfolded lane takes some kilobytes. */
+#define UNFOLDED_MAX 20000
+
+struct task {
+    const struct process *process;
+    const struct thread *thread; /* NULL for a whole process */
+    uint64_t kind;
+    double start, end, cpu_s;
+};
+
+struct tasks {
+    struct task *items;
+    size_t count;
+};
 
 static void add_lifetime(const struct model *model, struct lane *lane, double start, double end)
 {
@@ -23,93 +38,91 @@ static void add_lifetime(const struct model *model, struct lane *lane, double st
 
 static void add_activity(const struct model *model, struct lane *lane, const struct thread *thread)
 {
-    struct {
-        int cpu;
-        float run;
-    } visits[SLICES_MAX];
-    int visit_count = 0;
-    float total = 0;
     for (int slice = thread->first_slice; slice < thread->first_slice + thread->slice_count;
          slice++) {
         struct activity activity = thread_activity(model, thread, slice);
         lane->cells[slice].run += activity.run;
         lane->cells[slice].wait += fmaxf(0, activity.wait);
-        total += activity.run;
-        int at = 0;
-        while (at < visit_count && visits[at].cpu != activity.cpu)
-            at++;
-        visits[at].run = (at < visit_count ? visits[at].run : 0) + activity.run;
-        visits[at].cpu = activity.cpu;
-        visit_count += at == visit_count;
     }
-    for (int at = 0; at < visit_count; at++)
-        if (visits[at].run > 0 && visits[at].run * (float)visit_count >= CPU_SHARE_MIN * total)
+    struct visit visits[SLICES_MAX];
+    size_t count = thread_visits(model, thread, visits);
+    float total = 0;
+    for (size_t at = 0; at < count; at++)
+        total += visits[at].seconds;
+    for (size_t at = 0; at < count; at++)
+        if (visits[at].seconds * (float)count >= CPU_SHARE_MIN * total)
             cpuset_add(&lane->cpus, visits[at].cpu);
 }
 
-static bool read_thread(const struct lane_source *source, size_t index, struct lane *lane)
+static void read_task(const struct lane_source *source, size_t index, struct lane *lane)
 {
     const struct model *model = source->timeline->model;
-    const struct thread *thread = ((const void *const *)source->context)[index];
-    lane->kind = thread_kind(thread);
-    lane->thread = thread;
-    lane->process = thread->process;
-    lane->host = thread->process->host;
-    add_lifetime(model, lane, thread->start, thread->end);
-    add_activity(model, lane, thread);
-    return thread->end >= model->from && thread->start <= model->to;
+    const struct task *task = (const struct task *)source->context + index;
+    lane->kind = task->kind;
+    lane->thread = task->thread;
+    lane->process = task->process;
+    lane->host = task->process->host;
+    add_lifetime(model, lane, task->start, task->end);
+    if (task->thread)
+        add_activity(model, lane, task->thread);
+    else
+        list_each (thread, &task->process->threads)
+            add_activity(model, lane, *thread);
 }
 
-static bool read_process(const struct lane_source *source, size_t index, struct lane *lane)
+static void add_task(struct arena *arena, const struct model *model, struct tasks *tasks,
+                     struct task task)
 {
-    const struct model *model = source->timeline->model;
-    const struct process *process = ((const void *const *)source->context)[index];
-    lane->kind = process_kind(process);
-    lane->process = process;
-    lane->host = process->host;
-    add_lifetime(model, lane, process->start, process->end);
-    list_each (thread, &process->threads)
-        add_activity(model, lane, *thread);
-    return process->end >= model->from && process->start <= model->to;
+    if (task.end >= model->from && task.start <= model->to)
+        *list_add(arena, tasks) = task;
 }
 
-static double lane_weight(const struct lane *lane)
+static void add_tasks_of(struct arena *arena, const struct timeline *timeline, struct tasks *tasks,
+                         const struct process *process)
 {
-    double weight = 0;
-    for (int slice = 0; slice < lane->slice_count; slice++)
-        weight += lane->cells[slice].run + lane->cells[slice].wait;
-    return weight;
+    if (timeline->by == BY_PROCESS) {
+        add_task(arena, timeline->model, tasks,
+                 (struct task){process, NULL, process_kind(process), process->start, process->end,
+                               process->cpu_s});
+        return;
+    }
+    list_each (each, &process->threads) {
+        const struct thread *thread = *each;
+        add_task(arena, timeline->model, tasks,
+                 (struct task){process, thread, thread_kind(thread), thread->start, thread->end,
+                               thread->cpu_s});
+    }
 }
 
-/* Drops the lightest lanes, and keeps the order of the rest. */
-static void keep_heaviest(struct arena *arena, struct timeline *timeline)
+/* Kinds are never folded together, so the least busy must go where there are too many. */
+static void keep_busiest_kinds(struct arena *arena, struct tasks *tasks, size_t most)
 {
-    struct groups ranked = {0};
-    list_each (lane, &timeline->lanes)
-        groups_add(arena, &ranked, (uintptr_t)lane, lane, lane_weight(lane));
-    groups_finish(&ranked);
-    groups_sort_heaviest_first(&ranked);
-    for (size_t at = timeline->rows_max; at < ranked.count; at++)
-        ((struct lane *)ranked.items[at]->items[0])->members = 0;
+    struct groups kinds = {0};
+    list_each (task, tasks)
+        groups_add(arena, &kinds, task->kind, task, task->cpu_s);
+    groups_finish(&kinds);
+    groups_sort_heaviest_first(&kinds);
+    for (size_t at = most; at < kinds.count; at++)
+        list_each (task, kinds.items[at])
+            ((struct task *)*task)->process = NULL;
     size_t kept = 0;
-    list_each (lane, &timeline->lanes)
-        if (lane->members)
-            timeline->lanes.items[kept++] = *lane;
-    timeline->lanes_left_out = timeline->lanes.count - kept;
-    timeline->lanes.count = kept;
+    list_each (task, tasks)
+        if (task->process)
+            tasks->items[kept++] = *task;
+    tasks->count = kept;
 }
 
-static const char *lane_label(struct arena *arena, const struct lane *lane)
+static void label_lane(struct arena *arena, struct lane *lane)
 {
     const struct thread *thread = lane->thread;
-    const struct process *process = lane->process;
     const char *title = thread ? thread_title(arena, thread, lane->members)
-                               : process_title(arena, process, lane->members);
+                               : process_title(arena, lane->process, lane->members);
+    lane->label = lane->short_label = title;
     if (lane->members == 1)
-        return arena_format(arena, "%s (%d)", title, thread ? thread->tid : process->pid);
-    if (thread && !thread->is_main && process->role == ROLE_WORKER)
-        return arena_format(arena, "%s in workers", title);
-    return title;
+        lane->label =
+            arena_format(arena, "%s (%d)", title, thread ? thread->tid : lane->process->pid);
+    else if (thread && !thread->is_main && lane->process->role == ROLE_WORKER)
+        lane->label = arena_format(arena, "%s in workers", title);
 }
 
 static const char *lane_note(struct arena *arena, const struct timeline *timeline,
@@ -138,25 +151,23 @@ static float greatest_load(const struct timeline *timeline)
 
 void timeline_add_tasks(struct arena *arena, struct timeline *timeline)
 {
-    bool threads = timeline->by == BY_THREAD;
-    LIST(const void *) tasks = {0};
-    list_each (host, &timeline->model->hosts) {
-        list_each (process, &(*host)->processes) {
-            if (!threads)
-                *list_add(arena, &tasks) = *process;
-            for (size_t at = 0; threads && at < (*process)->threads.count; at++)
-                *list_add(arena, &tasks) = (*process)->threads.items[at];
-        }
-    }
-    struct lane_source source = {timeline, tasks.items, tasks.count,
-                                 threads ? read_thread : read_process};
-    timeline->lanes = lanes_fold(arena, &source, timeline->rows_max);
+    struct tasks tasks = {0};
+    list_each (host, &timeline->model->hosts)
+        list_each (process, &(*host)->processes)
+            add_tasks_of(arena, timeline, &tasks, *process);
+    timeline->left_out = tasks.count;
     if (timeline->rows_max)
-        keep_heaviest(arena, timeline);
-    if (!threads)
+        keep_busiest_kinds(arena, &tasks, timeline->rows_max - timeline->rows_max / 4);
+    else if (tasks.count > UNFOLDED_MAX)
+        tasks.count = UNFOLDED_MAX;
+    timeline->left_out -= tasks.count;
+
+    struct lane_source source = {timeline, tasks.items, tasks.count, read_task};
+    timeline->lanes = lanes_fold(arena, &source, timeline->rows_max);
+    if (timeline->by == BY_PROCESS)
         timeline->full_load = greatest_load(timeline);
     list_each (lane, &timeline->lanes) {
-        lane->label = lane_label(arena, lane);
+        label_lane(arena, lane);
         lane->note = lane_note(arena, timeline, lane);
     }
 }

@@ -53,8 +53,8 @@ struct timeline {
 
     /* Made by timeline_build(). */
     struct lanes lanes;
-    size_t lanes_left_out; /* the least busy, where folding was not enough */
-    float full_load;       /* what a full bar stands for */
+    size_t left_out; /* threads or processes for which there was no room */
+    float full_load; /* what a full bar stands for */
 };
 
 extern const struct columns timeline_columns, lane_columns;
