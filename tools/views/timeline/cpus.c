@@ -5,7 +5,6 @@
 
 #include "tools/util/phrases.h"
 #include "tools/views/timeline/lanes.h"
-#include "tools/views/timeline/occupants.h"
 
 enum {
     ROWS_PER_HOST_MIN = 2,

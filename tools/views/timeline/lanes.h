@@ -2,6 +2,7 @@
 #ifndef AFFSHIM_VIEWS_TIMELINE_LANES_H
 #define AFFSHIM_VIEWS_TIMELINE_LANES_H
 
+#include "tools/views/timeline/occupants.h"
 #include "tools/views/timeline/timeline.h"
 
 /* Less of a slice than this is too little to draw. */

@@ -5,7 +5,6 @@
 #include "tools/views/describe.h"
 #include "tools/views/groups.h"
 #include "tools/views/timeline/lanes.h"
-#include "tools/views/timeline/occupants.h"
 
 /* A CPU is not worth naming where a thread spent less than this part of an even share on it. */
 #define CPU_SHARE_MIN 0.25F
