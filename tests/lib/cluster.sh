@@ -2,6 +2,8 @@
 # A cluster on one machine, for the launcher tests. All of it lives in namespaces that end with the
 # test file, and its only network is their own loopback.
 
+source "$ROOT/tests/lib/record.sh"
+
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 GLOO_SOCKET_IFNAME=lo
 
@@ -93,7 +95,7 @@ hybrid_build() {
 
 # is_one_job RANKS [DIRECTORY]: one trace is there, with those ranks. Leaves it in report.json.
 is_one_job() {
-    is "$(find "${2:-.}" -maxdepth 1 -name 'affshim-*' | wc -l)" 1
+    is "$(job_count "${2:-.}")" 1
     afftrace report --json "${2:-.}" >report.json
     json_is report.json '[.threads[].rank | values] | unique' "$1"
     json_is report.json '[.complete, .lost_events]' '[true,0]'
@@ -105,4 +107,10 @@ has_two_ranks() {
 
 no_monitor_runs() {
     ! pgrep -x afftrace
+}
+
+# is_launcher_bound FLAG_REGEX: report.json has that problem, and the flag is in its fix.
+is_launcher_bound() {
+    json_holds report.json 'any(.findings[]; .id == "launcher-bound" and .severity == "problem")'
+    jq -r '.findings[] | select(.id == "launcher-bound").fix.text' report.json | contains - "$1"
 }

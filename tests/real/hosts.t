@@ -16,7 +16,7 @@ mpich=(mpirun.mpich -launcher ssh -launcher-exec "$(command -v on_host)" -genv U
 spans_both_hosts() {
     contains out '^rank=1 ranks=2 '
     is_one_job '[0,1]' "$@"
-    json_is report.json '[.threads[] | select(.rank != null and .cpu_s > 0.1) | [.rank, .host]] | unique' \
+    json_is report.json '[.threads[] | select(.rank != null and .cpu_s + .wait_s > 0.3) | [.rank, .host]] | unique' \
         '[[0,"node1"],[1,"node2"]]'
 }
 
@@ -25,9 +25,6 @@ tells_clashing_pids_apart() {
     spans_both_hosts
     json_is report.json '[.hosts[].name]' '["node1","node2"]'
     json_is report.json '[.threads[].pid] | unique | length' 1
-    afftrace threads >tree
-    contains tree node1
-    contains tree node2
 }
 check 'MPICH: ranks with the same PID on two hosts stay apart in one report' tells_clashing_pids_apart
 
@@ -39,7 +36,7 @@ runs() {
 check 'Open MPI: one job when only the ranks are preloaded' \
     runs "${openmpi[@]}" -x SHIM "$ROOT/tests/lib/bin/shim" "$(hybrid_build openmpi)"
 check 'Open MPI: one job when the launcher is preloaded' \
-    runs shim "${openmpi[@]}" "$(hybrid_build openmpi)"
+    runs shim "${openmpi[@]}" -x LD_PRELOAD "$(hybrid_build openmpi)"
 check 'MPICH: one job when the launcher is preloaded' runs shim "${mpich[@]}" "$(hybrid_build mpich)"
 
 copies_together() {

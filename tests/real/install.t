@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Each way to install, with the source gone: the demo's fault is found and fixed.
 source "$(dirname "$0")/../lib/tap.sh"
+source "$ROOT/tests/lib/demo.sh"
 needs two_cpus git python3 env:glibc-2.17
 
 checkout=$SCRATCH/checkout
@@ -33,17 +34,6 @@ installs_every_way() {
     rm -rf "$checkout"
 }
 check 'make install, make dist and pip install succeed' installs_every_way
-
-# is_found_and_fixed AFFTRACE TRACES: of the demo's two traces, the first has the fault.
-is_found_and_fixed() {
-    local job
-    for job in "$2"/affshim-*; do
-        "$1" report --json "$job" | jq --argjson moves "$("$1" events --json "$job" | grep -c '"placement"')" \
-            '{ moved: ($moves > 0), complete, stacked: any(.findings[]; .id == "stacked" and
-                .severity == "problem" and .cause.variable == "OMP_PROC_BIND") }'
-    done | jq -s 'sort_by(.moved)' | json_is - . \
-        '[{"moved":false,"complete":true,"stacked":true},{"moved":true,"complete":true,"stacked":false}]'
-}
 
 # passes_the_demo PREFIX [COMMAND_PREFIX]
 passes_the_demo() {

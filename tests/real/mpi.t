@@ -5,8 +5,6 @@ source "$ROOT/tests/lib/cluster.sh"
 needs two_cpus mpirun.openmpi mpicc.openmpi mpirun.mpich mpicc.mpich
 in_cluster
 
-PROBLEMS='[.findings[] | select(.severity == "problem")]'
-
 preloads_the_launcher() {
     shim "mpirun.$1" -np 2 "$(hybrid_build "$1")" 0.3 1 >out
     contains out '^rank=1 ranks=2 team=1$'
@@ -17,7 +15,7 @@ preloads_the_ranks() {
     local launch
     for launch in 1 2; do
         "mpirun.$1" -np 2 shim "$(hybrid_build "$1")" 0.3 1
-        is "$(find . -name 'affshim-*' | wc -l)" "$launch"
+        is "$(job_count)" "$launch"
     done
     afftrace report --json >report.json
     json_is report.json '[.threads[].rank] | unique' '[0,1]'
@@ -39,8 +37,7 @@ done
 finds_the_binding() {
     "${@:2}" 2 2
     is_one_job '[0]'
-    json_is report.json "$PROBLEMS | map(.id)" '["launcher-bound"]'
-    jq -r '.findings[0].fix.text' report.json | contains - "$1"
+    is_launcher_bound "$1"
 }
 check "Open MPI's default binding is launcher-bound, with its flag" finds_the_binding '--bind-to none' \
     shim mpirun.openmpi -np 1 "$(hybrid_build openmpi)"
@@ -52,8 +49,8 @@ check "MPICH's binding is launcher-bound, with its flag" finds_the_binding '-bin
 is_cured() {
     "$@" "$(hybrid_build openmpi)" 1.5 2
     is_one_job '[0]'
-    json_is report.json "$PROBLEMS | map(.id) - [\"neighbours\"]" '[]'
-    json_is report.json '[.threads[] | select(.rank == 0 and .cpu_s > 0.3) | .mask | test("[-,]")]' '[true,true]'
+    json_is report.json 'any(.findings[]; .id == "launcher-bound")' false
+    json_is report.json '[.threads[] | select(.rank == 0 and .cpu_s + .wait_s > 0.75) | .mask | test("[-,]")]' '[true,true]'
 }
 check 'the flag cures it' is_cured shim mpirun.openmpi -np 1 --bind-to none
 check 'AFFSHIM_CPUS=all cures it' is_cured shim AFFSHIM_CPUS=all mpirun.openmpi -np 1

@@ -59,8 +59,7 @@ check 'sbatch: two array tasks of two steps each are four jobs' keeps_steps_apar
 finds_the_binding() {
     srun -n 1 --cpu-bind cores shim "$hybrid" 2 2
     is_one_job '[0]'
-    json_is report.json '.findings[0] | [.id, .severity]' '["launcher-bound","problem"]'
-    jq -r '.findings[0].fix.text' report.json | contains - '--cpus-per-task[= ]2'
+    is_launcher_bound '--cpus-per-task[= ]2'
 }
 check "two threads in a one-core task are launcher-bound, with Slurm's flag" finds_the_binding
 

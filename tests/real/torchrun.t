@@ -24,7 +24,7 @@ check 'one job when only the ranks are preloaded' \
 keeps_launches_apart() {
     "${torchrun[@]}" --no-python shim sleep 0.2
     "${torchrun[@]}" --no-python shim sleep 0.2
-    is "$(find . -name 'affshim-*' | wc -l)" 2
+    is "$(job_count)" 2
     has_two_ranks
 }
 check 'two launches in one directory stay apart' keeps_launches_apart
