@@ -40,7 +40,7 @@ variable_set_in_the_job() {
 one_bad_phase() {
     record "$PHASES" 1.2 work work "then" 1 "work@$CPU1" "work@$CPU1"
     only_problems stacked
-    has stacked '.speedup > 1.1 and .speedup < 1.5'
+    says 'from 1\.[0-4] s to 2.*the run would be [12][0-9]% shorter'
     report "$TRACE" --to 1.1
     is_healthy stacked
 }

@@ -5,32 +5,48 @@ source "$ROOT/tests/scenarios/judge.sh"
 in_guest 2x4x2
 
 PHASES=$PROGRAMS/phases
+# Under emulation a sample is costly, so the monitor would choose to take very few.
+export AFFSHIM_INTERVAL=200ms
+
+# watch CHECK COMMAND...: runs the command until the report on its last seconds passes the check.
+# How soon samples come depends on the emulator's speed, so no fixed length of run would do.
+watch() {
+    local traces
+    traces=$(mktemp -d "$PWD/traces.XXXXXX")
+    AFFSHIM_TRACE=$traces "${@:2}" &
+    WAIT_SECONDS=2 wait_for shows "$traces" "$1"
+    kill $!
+    wait $! || true
+    afftrace report "$traces"
+}
+
+shows() {
+    sleep 1
+    afftrace report --json --last 2s "$1" >report.json && eval "$2"
+}
 
 siblings() {
-    record "$PHASES" 2 work@2 work@3
-    first_is problem smt-siblings '.fix.env == {AFFSHIM_POLICY: "spread"}'
-    record "$PHASES" 1.5 work@2 work@4
-    lacks_findings smt-siblings
+    watch 'first_is problem smt-siblings' shim "$PHASES" 600 work@2 work@3
+    has smt-siblings '.fix.env == {AFFSHIM_POLICY: "spread"}'
+    watch is_healthy shim "$PHASES" 600 work@2 work@4
+    lacks_findings smt-siblings narrow-allocation
 }
 
 remote_memory() {
-    record "$PHASES" 0 touch@2 "then" 3 work@10
+    watch 'has remote-memory' shim "$PHASES" 0 touch@2 "then" 600 work@10
     has remote-memory '.summary | test("on node 1, far from the memory on node 0")'
-    record "$PHASES" 0 touch@8 "then" 2 work@10
+    watch is_healthy shim "$PHASES" 0 touch@8 "then" 600 work@10
     lacks_findings remote-memory
 }
 
 allocation() {
     record taskset -c 4-7 -- "$PHASES" 1 work
     has narrow-allocation '.summary == "the job has 4 of 16 CPUs, which are 2 cores"'
-    record "$PHASES" 0.6 work
-    lacks_findings narrow-allocation
 }
 
 quota() {
-    record with_quota 1 -- "$PHASES" 2 work work
-    first_is problem throttled
-    record with_quota 3 -- "$PHASES" 1.5 work work
+    watch 'first_is problem throttled' with_quota 1 shim "$PHASES" 600 work work
+    watch is_healthy with_quota 3 shim "$PHASES" 600 work work
     lacks_findings throttled
 }
 
@@ -46,9 +62,9 @@ task_limit() {
     says 'allows 12 processes and threads \(pids.max\)'
 }
 
-judge "smt-siblings: two threads pinned to one core, but not to two" siblings
-judge "remote-memory: memory touched on the other node, but not on this one" remote_memory
-judge "narrow-allocation: CPUs that are half as many cores" allocation
-judge "throttled: a quota on cgroup v2" quota
-judge "thread-create-failed: pids.max" task_limit
+check "smt-siblings: two threads pinned to one core, but not to two" siblings
+check "remote-memory: memory touched on the other node, but not on this one" remote_memory
+check "narrow-allocation: CPUs that are half as many cores" allocation
+check "throttled: a quota on cgroup v2" quota
+check "thread-create-failed: pids.max" task_limit
 finish

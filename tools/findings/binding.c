@@ -1,5 +1,7 @@
 #include "tools/findings/binding.h"
 
+#include <math.h>
+
 #include "tools/findings/fix.h"
 #include "tools/findings/pools.h"
 #include "tools/findings/words.h"
@@ -63,6 +65,16 @@ bool binding_is_pin(const struct survey *survey, const struct process *process,
     return binding && binding->cpus != room && !cpuset_within(room, binding->cpus);
 }
 
+const struct binding *process_main_pin(const struct survey *survey, const struct process *process,
+                                       double from, double to)
+{
+    const struct thread *thread = process->threads.items[0];
+    double time = (fmax(from, thread->start) + fmin(to, thread->end)) / 2;
+    const struct binding *binding =
+        thread_activity(survey->model, thread, slice_before(survey->model, time)).binding;
+    return binding_is_pin(survey, process, binding) ? binding : NULL;
+}
+
 const void *binding_cause(const struct process *process, const struct binding *binding)
 {
     static const char by_source[BOUND_OBSERVED + 1];
@@ -81,11 +93,8 @@ static const struct binding *parent_binding(const struct model *model,
         return NULL;
     const struct thread *creator = parent->threads.items[0];
     const struct binding *earlier = creator->binding;
-    if (process->start >= model->from && process->start < model->to &&
-        (!earlier || earlier->cpus != binding->cpus)) {
-        int slice = (int)((process->start - model->from) / model->slice_s);
-        earlier = thread_activity(model, creator, slice < model->slice_count ? slice : 0).binding;
-    }
+    if (!earlier || earlier->cpus != binding->cpus)
+        earlier = thread_activity(model, creator, slice_before(model, process->start)).binding;
     bool is_same = earlier && earlier->cpus == binding->cpus && earlier->source == BOUND_BY_CALL &&
                    binding_cause(parent, earlier) == binding_cause(process, binding);
     return is_same ? earlier : NULL;

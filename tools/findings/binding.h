@@ -13,6 +13,11 @@ const struct cpuset *process_room(const struct survey *survey, const struct proc
 bool binding_is_pin(const struct survey *survey, const struct process *process,
                     const struct binding *binding);
 
+/* The pin that the main thread had halfway between these times, or NULL. A runtime may well put the
+ * old mask back before the thread ends. */
+const struct binding *process_main_pin(const struct survey *survey, const struct process *process,
+                                       double from, double to);
+
 /* An address that bindings with one root cause share. */
 const void *binding_cause(const struct process *process, const struct binding *binding);
 

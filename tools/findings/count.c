@@ -42,14 +42,20 @@ static bool runs_on_openmp(const struct library *library)
            library->runtime == RUNTIME_PYTORCH;
 }
 
-static const struct count_call *last_call(const struct process *process)
+/* Runtimes repeat a count for each new thread, so the first call with it is the user's own. */
+static const struct count_call *deciding_call(const struct process *process)
 {
-    const struct count_call *last = NULL;
-    for (; process && !last; process = process_forked_from(process))
-        list_each (call, &process->count_calls)
-            if (call->route != ROUTE_POLICY_DEFAULT && (!last || call->last_time > last->last_time))
-                last = call;
-    return last;
+    const struct count_call *best = NULL;
+    while (process->count_calls.count == 0 && process_forked_from(process))
+        process = process_forked_from(process);
+    list_each (call, &process->count_calls)
+        if (call->route != ROUTE_POLICY_DEFAULT && (!best || call->last_time > best->last_time))
+            best = call;
+    list_each (call, &process->count_calls)
+        if (best && call->route != ROUTE_POLICY_DEFAULT && call->requested == best->requested &&
+            call->first_time < best->first_time)
+            best = call;
+    return best;
 }
 
 /* A runtime asks for its mask as it starts, which is also when it reads its variables. */
@@ -100,7 +106,7 @@ static bool call_decides(const struct survey *survey, const struct count *count,
 struct count count_explain(const struct survey *survey, const struct process *process,
                            const struct library *library)
 {
-    struct count count = {.process = process, .library = library, .call = last_call(process)};
+    struct count count = {.process = process, .library = library, .call = deciding_call(process)};
     count.names = runtime_info(governing_runtime(process, library))->count_variables;
     struct span names = span_of(count.names);
     count.variable = count_next_variable(process, &names);

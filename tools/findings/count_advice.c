@@ -36,8 +36,10 @@ static void blame_mask(struct survey *survey, struct finding *finding, const str
     const char *sized =
         say(survey, "%s sized its pool from a mask of %s", library_title(count->library),
             words_count(survey, count->threads, "CPU"));
-    if (binding_is_pin(survey, count->process, main_thread->binding)) {
-        binding_blame(survey, finding, main_thread, main_thread->binding);
+    const struct binding *pin =
+        process_main_pin(survey, count->process, finding->from, finding->to);
+    if (pin) {
+        binding_blame(survey, finding, main_thread, pin);
         sized = say(survey, "%s: %s", sized, finding->cause.text);
     }
     finding->cause.text = sized;
@@ -140,6 +142,8 @@ void count_fix(struct survey *survey, struct finding *finding, const struct coun
     const struct thread *main_thread = count->process->threads.items[0];
     const char *value = say(survey, "%d", threads);
     const char *own = own_variable(survey, count);
+    const struct binding *pin =
+        process_main_pin(survey, count->process, finding->from, finding->to);
     if (count->source == COUNT_VARIABLE) {
         fix_variables(survey, finding, count, threads);
     } else if (count->source == COUNT_LATE) {
@@ -149,9 +153,8 @@ void count_fix(struct survey *survey, struct finding *finding, const struct coun
                 count->variable->name, value);
     } else if (count->source == COUNT_CALL) {
         fix_call(survey, finding, count, threads);
-    } else if (count->source == COUNT_MASK && threads > count->threads &&
-               binding_is_pin(survey, count->process, main_thread->binding)) {
-        binding_fix(survey, finding, main_thread, main_thread->binding, "unpin");
+    } else if (count->source == COUNT_MASK && threads > count->threads && pin) {
+        binding_fix(survey, finding, main_thread, pin, "unpin");
     } else if (own && count->source != COUNT_POLICY) {
         fix_variable(survey, finding, count->process, own, value);
     } else {

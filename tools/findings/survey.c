@@ -158,6 +158,12 @@ void survey_free(struct survey *survey)
     arena_free(&survey->arena);
 }
 
+int slice_before(const struct model *model, double time)
+{
+    double slice = ceil((time - model->from) / model->slice_s) - 1;
+    return (int)fmax(fmin(slice, model->slice_count - 1), 0);
+}
+
 double step_idle(const struct survey *survey, const struct step *step, const struct cpuset *cpus,
                  const struct cpuset *except)
 {

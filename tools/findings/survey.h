@@ -79,6 +79,9 @@ void survey_make(struct survey *survey, struct diagnosis *diagnosis, const struc
                  const struct host *host);
 void survey_free(struct survey *survey);
 
+/* The slice that leads up to this time, or the nearest one. */
+int slice_before(const struct model *model, double time);
+
 /* Fills in the squads and crowds of a step that has its loads. */
 void step_group(struct survey *survey, struct step *step);
 /* The unused load of the CPUs in `cpus` but not in `except`, as far as the quota leaves it. */

@@ -6,7 +6,6 @@
 #define LASTING_S 0.35
 #define LOST_MIN_S 0.2
 #define LONG_PHASE_S 1.5
-#define SPEEDUP_MIN 1.1
 
 struct tally *tally_new(struct survey *survey)
 {
@@ -143,14 +142,6 @@ enum severity tally_severity(const struct survey *survey, const struct tally *ta
 bool tally_is_profiled(const struct tally *tally)
 {
     return tally->profiled_s > 0.5 * tally->run_s;
-}
-
-double tally_speedup(const struct survey *survey, const struct tally *tally)
-{
-    /* Ranks wait for the slowest among them. */
-    bool is_rank = tally->lead.thread->process->rank >= 0;
-    double left_s = survey->seconds - (is_rank ? tally->lost_s : tally->saved_s);
-    return left_s > 0 && survey->seconds >= SPEEDUP_MIN * left_s ? survey->seconds / left_s : 0;
 }
 
 struct finding *finding_add(struct survey *survey, enum severity severity)

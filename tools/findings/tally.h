@@ -61,8 +61,6 @@ bool tally_lasts(const struct tally *tally);
 /* A problem if it lost this part of the working time, or a fifth of that in one long phase. */
 enum severity tally_severity(const struct survey *survey, const struct tally *tally, double cost);
 bool tally_is_profiled(const struct tally *tally);
-/* 0 where the job as a whole would hardly gain. */
-double tally_speedup(const struct survey *survey, const struct tally *tally);
 
 /* A finding of the running rule, valid until the next one is added. */
 struct finding *finding_add(struct survey *survey, enum severity severity);

@@ -66,14 +66,15 @@ static const struct tally *busiest_phase(struct survey *survey)
     return tally;
 }
 
-static const char *pin_remark(struct survey *survey, const struct process *process)
+static const char *pin_remark(struct survey *survey, const struct tally *phase)
 {
-    const struct thread *main_thread = process->threads.items[0];
-    if (!binding_is_pin(survey, process, main_thread->binding) ||
-        main_thread->binding->source != BOUND_BY_CALL)
+    const struct process *process = phase->lead.thread->process;
+    const struct binding *binding = process_main_pin(survey, process, phase->from, phase->to);
+    if (!binding || binding->source != BOUND_BY_CALL || finding_is_raised(survey, "stacked") ||
+        finding_is_raised(survey, "capped") || finding_is_raised(survey, "escaped"))
         return "";
     struct finding pin = {0};
-    binding_blame(survey, &pin, main_thread, main_thread->binding);
+    binding_blame(survey, &pin, process->threads.items[0], binding);
     return say(survey, " A pin did no harm, as little or nothing queued behind it: %s.",
                pin.cause.text);
 }
@@ -101,5 +102,5 @@ const char *verdict_reassurance(struct survey *survey)
                     "%s MPI ranks poll while they wait, so some of that may not be work; "
                     "AFFSHIM_PROFILE=1 tells.",
                     words);
-    return say(survey, "%s%s", words, pin_remark(survey, process));
+    return say(survey, "%s%s", words, pin_remark(survey, busiest));
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define SPEEDUP_MIN 1.1
+
 int percent(double part, double whole)
 {
     return whole > 0 ? (int)fmin(fmax(round(100 * part / whole), 0), 100) : 0;
@@ -109,11 +111,24 @@ const char *words_spun(struct survey *survey, const struct tally *tally)
                : "";
 }
 
+void finding_estimate(struct survey *survey, struct finding *finding, const struct tally *tally)
+{
+    /* Ranks wait for the slowest among them. */
+    double saved_s = tally->lead.thread->process->rank >= 0 ? tally->lost_s : tally->saved_s;
+    if (saved_s >= tally->seconds || tally->seconds < SPEEDUP_MIN * (tally->seconds - saved_s))
+        return;
+    finding->speedup = tally->seconds / (tally->seconds - saved_s);
+    if (tally->seconds < 0.8 * survey->seconds)
+        finding->evidence =
+            say(survey, "%s. The speed-up is for that phase; the run would be %d%% shorter",
+                finding->evidence, percent(saved_s, survey->seconds));
+}
+
 struct finding *finding_from_queue(struct survey *survey, const struct tally *tally)
 {
     struct finding *finding =
         finding_from_tally(survey, tally, tally_severity(survey, tally, COST_CLEAR));
     finding->evidence = words_waited(survey, tally);
-    finding->speedup = tally_speedup(survey, tally);
+    finding_estimate(survey, finding, tally);
     return finding;
 }

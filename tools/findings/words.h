@@ -39,6 +39,8 @@ const char *words_waited(struct survey *survey, const struct tally *tally);
 /* ", and spun for 81% of their CPU time", or nothing where that is little or unknown. */
 const char *words_spun(struct survey *survey, const struct tally *tally);
 
+/* Sets the speed-up of the phase, and adds that of the whole run to the evidence if it is less. */
+void finding_estimate(struct survey *survey, struct finding *finding, const struct tally *tally);
 /* A finding on threads that queue while CPUs idle, with its evidence and speed-up filled in. */
 struct finding *finding_from_queue(struct survey *survey, const struct tally *tally);
 

@@ -82,7 +82,8 @@ static void report(struct survey *survey, const struct cap *cap, int share)
                                     ? "whether that code has parallel loops, the trace cannot show"
                                     : "whether in code that can use threads, the trace does not "
                                       "show. " CONFIRM_BY_PROFILE);
-    finding->speedup = cap->is_proven ? tally_speedup(survey, tally) : 0;
+    if (cap->is_proven)
+        finding_estimate(survey, finding, tally);
     count_blame(survey, finding, &cap->count);
     count_fix(survey, finding, &cap->count, share);
 }

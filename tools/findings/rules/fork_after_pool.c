@@ -1,7 +1,5 @@
 /* A forked child hangs on a pool whose threads did not survive the fork. Of the runtimes that we
  * know, only GNU OpenMP neither restarts its pool in the child nor gives up. */
-#include <math.h>
-
 #include "tools/findings/fix.h"
 #include "tools/findings/pools.h"
 #include "tools/findings/words.h"
@@ -18,18 +16,12 @@ static const struct pool *lost_pool(const struct process *child)
     return NULL;
 }
 
-static int slice_at(const struct model *model, double time)
-{
-    return (int)fmax(fmin(ceil((time - model->from) / model->slice_s) - 1, model->slice_count - 1),
-                     0);
-}
-
 /* How the thread slept at its end, and since when it had not run. */
 static enum sleep_kind last_sleep(const struct model *model, const struct thread *thread,
                                   double *since)
 {
     /* Being killed wakes it once more. */
-    int slice = slice_at(model, thread->end - (thread->ended ? HANG_MIN_S / 2 : 0));
+    int slice = slice_before(model, thread->end - (thread->ended ? HANG_MIN_S / 2 : 0));
     enum sleep_kind kind = thread_activity(model, thread, slice).sleep;
     while (slice > 0 && slice_start(model, slice) > thread->start &&
            thread_activity(model, thread, slice - 1).run == 0)
@@ -42,7 +34,7 @@ static enum sleep_kind last_sleep(const struct model *model, const struct thread
 static bool is_awaited(const struct model *model, const struct process *child, double since)
 {
     const struct thread *parent = child->parent->threads.items[0];
-    return thread_activity(model, parent, slice_at(model, (since + child->end) / 2)).sleep ==
+    return thread_activity(model, parent, slice_before(model, (since + child->end) / 2)).sleep ==
            SLEEP_CHILD;
 }
 

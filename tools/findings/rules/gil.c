@@ -49,7 +49,7 @@ static void report(struct survey *survey, const struct tally *tally)
     finding->evidence =
         say(survey, "together they used %s, and kept waking to ask for their turn, %s",
             words_count(survey, tally->run_s / tally->seconds, "CPU"), words_when(survey, tally));
-    finding->speedup = tally_speedup(survey, tally);
+    finding_estimate(survey, finding, tally);
     finding->cause.library =
         library_name(process_library(tally->lead.thread->process, CLASS_INTERPRETER));
     finding->cause.python = origin ? origin->python : NULL;

@@ -81,7 +81,7 @@ static void report(struct survey *survey, const struct tally *tally, int workers
     }
     int wanted =
         (int)round(fmin(workers * (1 + tally->idle_s / tally->run_s), survey->host->budget));
-    finding->speedup = tally_speedup(survey, tally);
+    finding_estimate(survey, finding, tally);
     fix_by_hand(survey, finding,
                 say(survey,
                     process_is_loader_worker(worker) ? "give the DataLoader up to num_workers=%d"

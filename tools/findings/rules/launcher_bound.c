@@ -68,7 +68,8 @@ static void report_undersized(struct survey *survey, const struct tally *tally, 
         say(survey, "%s filled the launch mask %s%s", words_busy(survey, tally),
             words_when(survey, tally),
             is_proven ? "" : "; if the program is meant to be threaded, it likely lost time");
-    finding->speedup = is_proven ? tally_speedup(survey, tally) : 0;
+    if (is_proven)
+        finding_estimate(survey, finding, tally);
     finding->cause.library = runtime->name;
     launcher_blame(survey, finding, process);
     launcher_fix(survey, finding, process, (int)round(cpus * (1 + tally->idle_s / tally->run_s)));

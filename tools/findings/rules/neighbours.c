@@ -78,12 +78,13 @@ static void report(struct survey *survey, const struct tally *tally)
         binding_fix(survey, finding, thread, tally->lead.binding, "spread");
         cause = say(survey, "%s, and this job could not move to an idle CPU: %s", cause,
                     finding->cause.text);
-        finding->speedup = tally_speedup(survey, tally);
+        finding_estimate(survey, finding, tally);
     } else {
         fix_by_hand(survey, finding,
                     "stop them, or give each job CPUs of its own (taskset -c, or "
                     "AFFSHIM_POLICY=spread on all of them)");
-        finding->speedup = is_costly ? tally_speedup(survey, tally) : 0;
+        if (is_costly)
+            finding_estimate(survey, finding, tally);
     }
     finding->cause.text = cause;
 }

@@ -16,12 +16,13 @@ static double step_work(const struct step *step)
     return work;
 }
 
-/* When the first real parallel phase began; a pool that spins as it starts is none. */
+/* When the first phase began that is parallel, or would be but for another finding. A pool that
+ * spins as it starts is none. */
 static double parallel_start(const struct survey *survey)
 {
     struct tally tally = {0};
     list_each (step, &survey->steps)
-        if (step_work(step) >= PARALLEL_WORK ||
+        if (step->explained || step_work(step) >= PARALLEL_WORK ||
             (step->run - step->spin >= 1 && step->run >= PARALLEL_WORK))
             tally_step(&tally, step);
     return tally.longest_s >= 0.55 ? tally.from : 0;

@@ -59,6 +59,11 @@ static void explain(struct survey *survey, struct finding *finding, const struct
         else
             finding->fix.text = "none is needed for speed; AFFSHIM_WAIT=passive frees the CPUs, "
                                 "but slows short parallel loops";
+    } else if (!tally_is_profiled(tally)) {
+        finding->cause.text = "most of that time was in the kernel, as in a loop around "
+                              "sched_yield or poll(); page faults and copying look the same";
+        finding->fix.text =
+            "if it polls, wait on a condition variable, a futex or a blocking poll() instead";
     } else {
         finding->cause.text =
             say(survey, "a loop%s%s polls, or calls sched_yield, instead of sleeping",
@@ -90,7 +95,8 @@ static void report(struct survey *survey, const struct tally *tally)
             : say(survey,
                   "%s never slept %s, but no program counters were sampled. " CONFIRM_BY_PROFILE,
                   is_one ? "it" : "they", words_when(survey, tally));
-    finding->speedup = is_costly ? tally_speedup(survey, tally) : 0;
+    if (is_costly)
+        finding_estimate(survey, finding, tally);
     explain(survey, finding, tally);
 }
 

@@ -25,12 +25,13 @@ static void blame_limit(struct survey *survey, struct finding *finding,
                         const struct failure *failure)
 {
     const struct record_limits *limits = &failure->limits;
+    uint64_t pids_max = limits->pids_max > 0 ? limits->pids_max : survey->host->limits.pids_max;
     uint64_t slack = limits->rlimit_address_space > 0 ? 8 : TASKS_UNSEEN_MAX;
     bool by_user = is_near(limits->rlimit_processes, failure->live_threads, slack);
-    bool by_cgroup = is_near(limits->pids_max, failure->live_threads, slack);
-    if (by_cgroup && (!by_user || limits->pids_max <= limits->rlimit_processes)) {
+    bool by_cgroup = is_near(pids_max, failure->live_threads, slack);
+    if (by_cgroup && (!by_user || pids_max <= limits->rlimit_processes)) {
         finding->cause.text = say(survey, "the cgroup allows %llu processes and threads (pids.max)",
-                                  (unsigned long long)limits->pids_max);
+                                  (unsigned long long)pids_max);
         fix_by_hand(survey, finding, "raise pids.max (docker --pids-limit, systemd TasksMax)");
     } else if (by_user) {
         finding->cause.text =

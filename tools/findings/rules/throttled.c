@@ -31,7 +31,7 @@ static void advise(struct survey *survey, struct finding *finding, const struct 
         finding->cause.text =
             is_shared ? say(survey, "%s, and other processes in it used much of that", quota)
                       : quota;
-        finding->speedup = tally_speedup(survey, tally);
+        finding_estimate(survey, finding, tally);
         fix_by_hand(survey, finding, raise);
         return;
     }
