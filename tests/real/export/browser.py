@@ -1,10 +1,14 @@
-"""Headless Chromium, driven over its DevTools pipe. No name resolves in it."""
+"""Headless Chromium, driven over its DevTools pipe. No name resolves in it.
+
+As a program, `browser.py PAGE PICTURE` draws a report down to its thread lanes.
+"""
 
 import base64
 import json
 import os
 import pathlib
 import subprocess
+import sys
 import tempfile
 
 FLAGS = [
@@ -131,10 +135,9 @@ class Browser:
         for kind in ("keyDown", "keyUp"):
             self.call("Input.dispatchKeyEvent", type=kind, key=key, **more)
 
-    def screenshot(self, path):
-        pathlib.Path(path).write_bytes(
-            base64.b64decode(self.call("Page.captureScreenshot")["data"])
-        )
+    def screenshot(self, path, **options):
+        picture = self.call("Page.captureScreenshot", **options)["data"]
+        pathlib.Path(path).write_bytes(base64.b64decode(picture))
 
     def complaints(self):
         """Console messages, exceptions, dialogs, and requests for anything but the page."""
@@ -147,3 +150,12 @@ class Browser:
         urls = [params["request"]["url"] for params in self.seen("Network.requestWillBeSent")]
         requests = [url for url in urls if url not in (self.url, "data:,")]
         return [params for kind in kinds for params in self.seen(kind)] + requests
+
+
+if __name__ == "__main__":
+    with Browser() as browser:
+        browser.open(sys.argv[1], width=1100, height=3000)
+        bottom = browser.of("#lanes", "getBoundingClientRect().bottom") + 6
+        browser.screenshot(
+            sys.argv[2], clip={"x": 0, "y": 0, "width": 1100, "height": bottom, "scale": 1}
+        )

@@ -21,7 +21,7 @@ void html_write_verdict(struct page *page);
 /* All that the script draws, as JSON. */
 void html_write_data(struct page *page);
 
-/* A process's command line, shortened if it is long. */
+/* A process's command line, without the program's directory, and shortened if it is long. */
 const char *html_command(struct arena *arena, const struct process *process);
 
 /* Within a host's object: its threads, their processes and bindings, and the findings' evidence. */

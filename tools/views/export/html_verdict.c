@@ -33,12 +33,16 @@ static void write_between(struct page *page, const char *before, const char *tex
 
 const char *html_command(struct arena *arena, const struct process *process)
 {
-    const char *end = process->command;
-    while (end && *end && end < process->command + COMMAND_SHOWN_MAX)
+    if (!process->command)
+        return NULL;
+    const char *start = process->command;
+    for (const char *at = start; *at && *at != ' '; at++)
+        if (*at == '/')
+            start = at + 1;
+    const char *end = start;
+    while (*end && end < start + COMMAND_SHOWN_MAX)
         utf8_take(&end);
-    if (!end || !*end)
-        return process->command;
-    return arena_format(arena, "%.*s ...", (int)(end - process->command), process->command);
+    return *end ? arena_format(arena, "%.*s ...", (int)(end - start), start) : start;
 }
 
 void html_write_title(struct page *page)
@@ -85,9 +89,12 @@ static void write_remarks(struct page *page)
     if (model->gaps.count > GAPS_SHOWN_MAX)
         fputs("<p class=\"gap\">More is missing, which afftrace report --all lists.</p>",
               page->file);
-    list_each (rewrite, &model->rewrites)
-        write_between(page, "<p class=\"remark\"><b>Policy</b> ",
-                      rewrite_words(&page->arena, rewrite), "</p>");
+    if (model->rewrites.count) {
+        fputs("<details class=\"remark\"><summary>What the policy did</summary>", page->file);
+        list_each (rewrite, &model->rewrites)
+            write_between(page, "<p>", rewrite_words(&page->arena, rewrite), "</p>");
+        fputs("</details>", page->file);
+    }
     list_each (notice, &model->notices)
         write_between(page, "<p class=\"remark\"><b>Notice</b> ", notice->text, "</p>");
 }

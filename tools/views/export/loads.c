@@ -16,7 +16,9 @@ static float sampled_load(const struct host *host, int slice, float load)
 
 struct cell host_cell(const struct host *host, int slice)
 {
-    return (struct cell){.run = sampled_load(host, slice, host->slices[slice].run),
+    /* A thread's last moments are booked to one slice, which can then seem more than full. */
+    float run = sampled_load(host, slice, host->slices[slice].run);
+    return (struct cell){.run = host->online > 0 ? fminf(run, (float)host->online) : run,
                          .wait = sampled_load(host, slice, host->slices[slice].wait)};
 }
 

@@ -129,7 +129,10 @@ export class Brush {
 
   // The mean of some series over the time in view, at the right of a row.
   figure(loads, word, y) {
-    const total = loads.reduce((sum, series) => sum + mean(series, this.first, this.last), 0);
+    const total = loads.reduce(
+      (sum, series) => sum + mean(view.host, series, this.first, this.last),
+      0,
+    );
     const share = percent(Math.min(1, total / loads.length));
     this.text(this.narrow ? share : `${share} ${word}`, this.right + 8, y);
   }

@@ -55,7 +55,7 @@ export class Chart {
       if (row.evidence) brush.box("problem", 0, y, 4, row.height);
     }
     const finding = job.findings[view.finding];
-    if (finding) {
+    if (finding && this.rows.some((row) => row.describe)) {
       brush.span("card", view.from, finding.from, 0, clientHeight, 0.6);
       brush.span("card", finding.to, view.to, 0, clientHeight, 0.6);
     }

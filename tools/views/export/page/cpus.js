@@ -28,7 +28,7 @@ const rowHeight = (room, count, most) => Math.max(2, Math.min(most, Math.floor(r
 
 export function cpuLines(host, cpu, first, last) {
   const [run, wait, busy] = [cpu.run, cpu.wait, cpu.busy].map((series) =>
-    mean(series, first, last),
+    mean(host, series, first, last),
   );
   const lines = [
     run > 0 ? `The job kept it ${percent(Math.min(1, run))} busy` : "The job did not use it",
@@ -36,7 +36,7 @@ export function cpuLines(host, cpu, first, last) {
   if (wait >= NOTICEABLE) lines.push(`On average ${wait.toFixed(1)} threads waited for it`);
   if (otherLoad(busy, run)) lines.push(`Other programs took ${percent(busy - run)} of it`);
   if (!cpu.allowed) lines.push("It is not among the job's allowed CPUs");
-  return mean(host.sampled, first, last) > 0 ? lines : ["There are no samples of this time"];
+  return mean(host, host.sampled, first, last) > 0 ? lines : ["There are no samples of this time"];
 }
 
 function describeCpu(host, cpu, slice) {
@@ -60,7 +60,9 @@ function labelQueues(cpu, brush, y) {
   for (const [first, last] of brush.stretches((slice) =>
     isQueue(cpu.run[slice], cpu.wait[slice]),
   )) {
-    const threads = Math.round(mean(cpu.run, first, last) + mean(cpu.wait, first, last));
+    const threads = Math.round(
+      mean(view.host, cpu.run, first, last) + mean(view.host, cpu.wait, first, last),
+    );
     const [left, right] = [brush.x(sliceStart(first)), brush.x(sliceStart(last + 1))];
     const style = {
       colour: "on-wait",

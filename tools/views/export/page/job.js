@@ -82,8 +82,13 @@ export const bindingAt = (host, thread, slice) => host.bindings[thread.bindings[
 // What other programs took of a CPU. The two clocks differ a little, so a sliver is not shown.
 export const otherLoad = (busy, run) => (busy - run > NOTICEABLE ? busy - run : 0);
 
-export function mean(series, first, last) {
+// Over the slices that have samples.
+export function mean(host, series, first, last) {
   let sum = 0;
-  for (let slice = first; slice <= last; slice++) sum += series[slice];
-  return sum / (last - first + 1);
+  let count = 0;
+  for (let slice = first; slice <= last; slice++) {
+    sum += series[slice] * host.sampled[slice];
+    count += host.sampled[slice];
+  }
+  return count && sum / count;
 }

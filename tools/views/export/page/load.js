@@ -1,5 +1,5 @@
 // The whole job on one host: the calls that it made, and how many CPUs it used and wanted.
-import { mean, sliceStart } from "./job.js";
+import { sliceStart } from "./job.js";
 import { view } from "./view.js";
 import { clock, counted, firstLines, percent, sliceClock } from "./words.js";
 
@@ -39,10 +39,7 @@ function drawLoad(host, brush, y) {
   brush.bars(host, full, y, LOAD_HEIGHT);
   for (let x = brush.left; x < brush.right - 4; x += 8) brush.box("ink", x, limitY, 4, 1);
   brush.label("Whole job", y + LOAD_HEIGHT / 2 - 8, { colour: "ink", bold: true });
-  brush.label(
-    `used ${mean(host.run, brush.first, brush.last).toFixed(1)} CPUs`,
-    y + LOAD_HEIGHT / 2 + 8,
-  );
+  brush.label("CPUs in use", y + LOAD_HEIGHT / 2 + 8);
   brush.tag(limitText, brush.left + 4, limitY + (limitY - y < 22 ? 12 : -11));
   for (const [first, last] of brush.stretches((slice) => host.sampled[slice] === 0)) {
     const [left, right] = [brush.x(sliceStart(first)), brush.x(sliceStart(last + 1))];

@@ -7,7 +7,9 @@ import { byId, counted, cpuList, element, percent } from "./words.js";
 
 function cpuTile(host, cpu) {
   const slices = shownSlices();
-  const [run, wait, busy] = [cpu.run, cpu.wait, cpu.busy].map((series) => mean(series, ...slices));
+  const [run, wait, busy] = [cpu.run, cpu.wait, cpu.busy].map((series) =>
+    mean(host, series, ...slices),
+  );
   const other = otherLoad(busy, run);
   const lines = [`CPU ${cpu.id}`, ...cpuLines(host, cpu, ...slices)];
   const tile = element("div", "cpu", cpu.id);

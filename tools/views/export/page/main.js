@@ -87,7 +87,8 @@ function tieControls() {
       if (target.closest("button") || getSelection().isCollapsed) showEvidence(index);
     });
   }
-  addEventListener("resize", () => change({}));
+  // A scroll bar that appears changes the width too, and causes no resize event.
+  new ResizeObserver(() => requestAnimationFrame(() => change({}))).observe(byId("toolbar"));
 }
 
 onChange(showControls);

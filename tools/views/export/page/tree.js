@@ -27,6 +27,8 @@ function branchRow(tag, branch, depth) {
       duration(branch.wait_s),
     ),
   );
+  for (const cell of row.children)
+    cell.title = [...cell.childNodes].map((node) => node.textContent).join(" ");
   row.style.setProperty("--depth", Math.min(depth, 12));
   return row;
 }
