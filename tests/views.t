@@ -133,9 +133,10 @@ check "suggest can be given to eval" suggest_for_eval
 diff_runs() {
     afftrace diff "$BROKEN" "$FIXED" >out
     is "$(head -n 1 out)" "B was 2.5x faster than A."
-    contains out '^findings +stacked +problem +gone$'
+    contains out '^  stacked +problem +gone$'
     contains out ' OMP_PROC_BIND +true +unset$'
     contains out '^The same in both: machine, limits.$'
+    afftrace diff "$BROKEN" "$THIN" | contains - '^  stacked +problem +unknown$'
     afftrace diff --json "$(generate small cpus=4 smt=2 workers=0 threads=4 seconds=2)" "$BROKEN" >out
     json_is out '[.speedup, .a.verdict, .b.problem]' '[0.2,"healthy","stacked"]'
     json_is out '[.facts[] | select(.name | test("^(stacked|cores|allowed CPUs)$")) | [.a, .b, .change]]' \

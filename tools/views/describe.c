@@ -41,9 +41,18 @@ uint64_t thread_kind(const struct thread *thread)
                      thread_stem(thread));
 }
 
+const char *library_short_name(struct arena *arena, const char *name)
+{
+    const char *version = name ? strstr(name, ".so.") : NULL;
+    return version
+               ? arena_string(arena, (struct span){name, (size_t)(version - name) + strlen(".so")})
+               : name;
+}
+
 static const char *counted(struct arena *arena, size_t count, const char *name, const char *noun)
 {
-    const char *title = name ? arena_format(arena, "%s %s", name, noun) : noun;
+    bool repeats = name && strncmp(name, noun, strlen(noun)) == 0;
+    const char *title = name && !repeats ? arena_format(arena, "%s %s", name, noun) : noun;
     return count == 1 ? title : phrase_count(arena, count, title);
 }
 
@@ -63,7 +72,9 @@ const char *thread_title(struct arena *arena, const struct thread *thread, size_
         return process_title(arena, thread->process, count);
     struct span stem = thread_stem(thread);
     const char *name = count == 1 ? thread->name : arena_string(arena, stem);
-    return counted(arena, count, stem.length ? name : origin_library(thread->origin), "thread");
+    return counted(arena, count,
+                   stem.length ? name : library_short_name(arena, origin_library(thread->origin)),
+                   "thread");
 }
 
 const char *role_name(const struct process *process)

@@ -85,6 +85,7 @@ static struct branch branch_of_threads(const struct tree *tree, const struct gro
         branch.host = same_or_several(branch.host, thread->process->host->name);
         branch.set_by = same_or_several(branch.set_by, binding_words(binding));
     }
+    branch.set_by = library_short_name(tree->arena, branch.set_by);
     branch.masks = masks_words(tree->arena, &masks);
     if (!first->process->host->has_wait_times)
         branch.wait_s = -1;

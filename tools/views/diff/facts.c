@@ -163,6 +163,15 @@ static void add_process(const struct side *side, const struct process *process)
     }
 }
 
+/* A run that cannot be judged does not show that a finding is absent. */
+static void doubt_absent_findings(struct diff *diff, int index)
+{
+    list_each (fact, &diff->facts)
+        if (fact->section == SECTION_FINDINGS && fact->values[index].type == VALUE_ABSENT &&
+            diff->reports[index]->diagnosis.verdict == VERDICT_UNKNOWN)
+            fact->values[index] = value_text(NULL);
+}
+
 static bool fact_is_shown(struct arena *arena, const struct fact *fact)
 {
     return fact->section <= SECTION_FINDINGS ||
@@ -185,6 +194,8 @@ struct diff diff_of(struct arena *arena, const struct report *a, const struct re
                 add_process(&side, *process);
         }
     }
+    doubt_absent_findings(&all, 0);
+    doubt_absent_findings(&all, 1);
     for (enum section section = 0; section < SECTION_COUNT; section++)
         list_each (fact, &all.facts)
             if (fact->section == section && fact_is_shown(arena, fact))

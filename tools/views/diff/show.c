@@ -7,6 +7,8 @@
 
 /* Identical runs differ by about this much. */
 #define SAME_TIME_RATIO 1.05
+#define INDENT 2
+#define GAP 2
 
 static const struct {
     const char *name;
@@ -16,13 +18,6 @@ static const struct {
     [SECTION_SETTINGS] = {"settings", "unset"}, [SECTION_MACHINE] = {"machine", "none"},
     [SECTION_LIMITS] = {"limits", "none"},      [SECTION_RUNTIMES] = {"runtimes", "none"},
 };
-
-struct line {
-    const struct fact *fact;
-    bool opens_section;
-};
-
-extern const struct columns comparison_columns;
 
 /* Only whole runs that succeeded can be timed against each other. */
 static double speedup(const struct diff *diff)
@@ -50,23 +45,24 @@ static const char *speedup_sentence(struct arena *arena, const struct diff *diff
 
 static const char *fact_change(const struct fact *fact)
 {
-    if (fact->section != SECTION_FINDINGS)
+    if (fact->section != SECTION_FINDINGS || fact->values[0].type == VALUE_UNKNOWN ||
+        fact->values[1].type == VALUE_UNKNOWN)
         return NULL;
     if (fact->values[0].type == VALUE_ABSENT)
         return "new";
     return fact->values[1].type == VALUE_ABSENT ? "gone" : "stayed";
 }
 
-static struct value side_words(struct arena *arena, const struct fact *fact, int side)
+static const char *side_words(struct arena *arena, const struct fact *fact, int side)
 {
     struct value value = fact->values[side];
+    const char *change = side ? fact_change(fact) : NULL;
     if (value.type == VALUE_UNKNOWN)
-        return value_text("unknown");
-    if (side && span_equals(span_of(fact_change(fact)), "new"))
-        return value_text(arena_format(arena, "%s (new)", value_words(arena, value)));
-    if (value.type != VALUE_ABSENT)
-        return value_text(value_words(arena, value));
-    return value_text(fact_change(fact) && side ? "gone" : sections[fact->section].absent);
+        return "unknown";
+    if (value.type == VALUE_ABSENT)
+        return change ? change : sections[fact->section].absent;
+    const char *words = value_words(arena, value);
+    return span_equals(span_of(change), "new") ? arena_format(arena, "%s (new)", words) : words;
 }
 
 static struct value side_value(const struct fact *fact, int side)
@@ -91,6 +87,65 @@ static void print_sameness(struct screen *screen, const struct diff *diff)
     }
 }
 
+struct stops {
+    int a, b; /* the columns where the two runs' values begin */
+};
+
+static struct stops stops_of(struct screen *screen, const struct diff *diff)
+{
+    int names = 0;
+    int values = 0;
+    list_each (fact, &diff->facts) {
+        int name = screen_measure(screen, fact->name);
+        names = name > names && name < screen->width / 3 ? name : names;
+    }
+    struct stops stops = {.a = INDENT + names + GAP};
+    list_each (fact, &diff->facts) {
+        int value = screen_measure(screen, side_words(&screen->arena, fact, 0));
+        values = value > values && value + GAP <= (screen->width - stops.a) / 2 ? value : values;
+    }
+    stops.b = stops.a + values + GAP;
+    return stops;
+}
+
+/* Long values are never cut, since they may differ only at the end. */
+static void print_fact(struct screen *screen, const struct fact *fact, struct stops stops)
+{
+    const char *a = side_words(&screen->arena, fact, 0);
+    const char *b = side_words(&screen->arena, fact, 1);
+    bool fits = stops.a + screen_measure(screen, a) + GAP <= stops.b &&
+                stops.b + screen_measure(screen, b) <= screen->width;
+    screen_print(screen, STYLE_PLAIN, "%*s%s ", INDENT, "", fact->name);
+    screen_pad(screen, stops.a);
+    if (fits) {
+        screen_print(screen, STYLE_PLAIN, "%s ", a);
+        screen_pad(screen, stops.b);
+        screen_print(screen, STYLE_PLAIN, "%s", b);
+        screen_line_end(screen);
+        return;
+    }
+    for (int side = 0; side < 2; side++) {
+        screen_pad(screen, stops.a);
+        screen_print(screen, STYLE_BOLD, side ? "B: " : "A: ");
+        screen_paragraph(screen, STYLE_PLAIN, side ? b : a, screen->column);
+    }
+}
+
+static void print_facts(struct screen *screen, const struct diff *diff)
+{
+    struct stops stops = stops_of(screen, diff);
+    list_each (fact, &diff->facts) {
+        if (fact == diff->facts.items)
+            screen_print(screen, STYLE_BOLD, "%-*s%-*sB", stops.a, sections[fact->section].name,
+                         stops.b - stops.a, "A");
+        else if (fact[-1].section != fact->section)
+            screen_print(screen, STYLE_BOLD, "%s", sections[fact->section].name);
+        if (screen->column)
+            screen_line_end(screen);
+        print_fact(screen, fact, stops);
+    }
+}
+
 void diff_print(struct screen *screen, const struct diff *diff)
 {
     struct arena *arena = &screen->arena;
@@ -103,12 +158,8 @@ void diff_print(struct screen *screen, const struct diff *diff)
             screen, STYLE_DIM,
             arena_format(arena, "%s%s", model->path, model->complete ? "" : " (incomplete)"), 3);
     }
-    LIST(struct line) lines = {0};
-    list_each (fact, &diff->facts)
-        *list_add(arena, &lines) =
-            (struct line){fact, fact == diff->facts.items || fact[-1].section != fact->section};
     screen_line_end(screen);
-    table_print(screen, TABLE_OF(&comparison_columns, &lines));
+    print_facts(screen, diff);
     print_sameness(screen, diff);
 }
 
@@ -133,10 +184,4 @@ static void write_facts(struct json *json, const char *key, const void *subject)
 #define COLUMNS_TITLE "A fact"
 #define COLUMNS_FILE "tools/views/columns/fact.def"
 #define COLUMNS_ROW const struct fact *fact
-#include "tools/views/columns_define.h"
-
-#define COLUMNS_NAME comparison_columns
-#define COLUMNS_TITLE "A fact, as text"
-#define COLUMNS_FILE "tools/views/columns/comparison.def"
-#define COLUMNS_ROW const struct line *line
 #include "tools/views/columns_define.h"

@@ -11,6 +11,7 @@ enum {
     NOT_ALLOWED = 1, /* the lowest bit of a lane's kind; the rest is its node */
 
     SHORT_LABEL_MAX = 21,
+    QUEUE_STRETCHES = 20,
 };
 
 struct host_cpus {
@@ -109,18 +110,19 @@ static void read_cpu(const struct lane_source *source, size_t index, struct lane
 
 static const char *queue_words(struct arena *arena, const struct lane *lane, bool counted)
 {
-    struct cell sum = {0};
-    for (int slice = 0; slice < lane->slice_count; slice++) {
-        struct cell cell = lane_mean(lane, slice, slice + 1);
-        if (cell_is_queued(cell))
-            sum = (struct cell){sum.alive + 1, sum.run + cell.run, sum.wait + cell.wait,
-                                sum.others + cell.others};
+    double step = (double)lane->slice_count / QUEUE_STRETCHES;
+    struct cell longest = {0};
+    int stretches = 0;
+    for (int at = 0; at < QUEUE_STRETCHES; at++) {
+        struct cell cell = lane_mean(lane, at * step, (at + 1) * step);
+        stretches += cell_is_queued(cell);
+        longest = cell.wait > longest.wait ? cell : longest;
     }
-    if (sum.alive < 0.1F * (float)lane->slice_count)
+    if (stretches < QUEUE_STRETCHES / 10)
         return NULL;
-    long threads = lroundf((sum.run + sum.wait) / sum.alive * (float)lane->members);
-    if (sum.others > sum.wait / 2)
+    if (longest.others > longest.wait / 2)
         return "queued behind others";
+    long threads = lroundf((longest.run + longest.wait) * (float)lane->members);
     if (!counted || threads <= (long)lane->members)
         return "queued";
     return arena_format(arena, "%s queued", phrase_count(arena, (uint64_t)threads, "thread"));

@@ -66,7 +66,7 @@ static float shape_distance(const struct shape *a, const struct shape *b)
         const struct cell *second = &b->points[at];
         float distance = load_distance(first->run, second->run) +
                          2 * load_distance(first->wait, second->wait) +
-                         load_distance(first->others, second->others) / 2;
+                         load_distance(first->others, second->others) / 4;
         greatest = distance > greatest ? distance : greatest;
         total += distance;
     }
@@ -136,7 +136,9 @@ struct lanes lanes_fold(struct arena *arena, const struct lane_source *source, s
 {
     bool unfolded = !rows_max || (source->count <= rows_max && source->count <= FOLD_ANYWAY_ABOVE);
     struct lanes lanes = {0};
-    for (const float *tolerance = tolerances;; tolerance++) {
+    /* Threads of one kind are alike already; that they start or end apart does not part them. */
+    for (const float *tolerance = tolerances + (source->timeline->by == BY_CPU ? 0 : 2);;
+         tolerance++) {
         struct folding folding = {0};
         bool last = unfolded || isinf(*tolerance);
         bool fits =
