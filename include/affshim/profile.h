@@ -23,9 +23,15 @@ struct profile_slot {
     struct pc_sample sample;
 };
 
+enum timer_need {
+    TIMERS_UNDECIDED,
+    TIMERS_NEEDED,
+    TIMERS_NEEDLESS, /* the monitor has perf events, or does not sample */
+};
+
 /* New samples overwrite old ones. */
 struct profile_ring {
-    uint32_t needless; /* the monitor has perf events, or does not sample */
+    uint32_t need; /* enum timer_need */
     uint64_t count;
     struct profile_slot slots[PROFILE_SLOTS];
 };

@@ -5,9 +5,11 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <ucontext.h>
 
 #include "affshim/profile.h"
+#include "shim/base/atomic.h"
 #include "shim/base/sys.h"
 #include "shim/job/job.h"
 
@@ -43,7 +45,7 @@ static void on_timer(int number, siginfo_t *information, void *context)
     (void)number;
     if (information->si_code != SI_TIMER)
         return;
-    if (__atomic_load_n(&ring->needless, __ATOMIC_RELAXED)) {
+    if (shared_load(&ring->need) == TIMERS_NEEDLESS) {
         profile_thread_end();
         return;
     }
@@ -82,16 +84,29 @@ static void timer_start(void)
     sys_call(SYS_timer_settime, timer, 0, &every, NULL);
 }
 
+/* Until the monitor has tried perf events, go by what usually denies them. */
+static bool timers_are_needed(void)
+{
+    uint32_t need = shared_load(&ring->need);
+    if (need != TIMERS_UNDECIDED)
+        return need == TIMERS_NEEDED;
+    char level[8];
+    return sys_call(SYS_prctl, PR_GET_SECCOMP) > 0 ||
+           sys_read_file("/proc/sys/kernel/perf_event_paranoid", level, sizeof level) <= 0 ||
+           level[0] > '2';
+}
+
+/* A launcher would forward the signal to its ranks. */
 void profile_thread_start(void)
 {
-    if (!job.options.profile)
+    if (!job.options.profile || job.binder != NOT_A_BINDER)
         return;
     int saved_errno = errno;
     /* A fork has its parent's number, but not the timer. */
     timer_plus_one = 0;
     if (!ring)
         ring = job_area(PROFILE_AREA, sizeof *ring);
-    if (ring && !__atomic_load_n(&ring->needless, __ATOMIC_RELAXED) && handler_install())
+    if (ring && timers_are_needed() && handler_install())
         timer_start();
     errno = saved_errno;
 }

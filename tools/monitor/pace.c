@@ -13,8 +13,9 @@
 #define CPU_SHARE 0.0035
 #define CPU_SHARE_PER_THREAD 0.000006
 #define BYTES_PER_S 2400.0
-/* What a job begins with, and what a quiet one can save up. */
-#define CPU_CREDIT_NS 8e6
+/* What a job begins with, and what a quiet one can save up. It pays for what is done only once,
+ * such as reading the mappings of a framework that is loading. */
+#define CPU_CREDIT_NS 60e6
 #define BYTE_CREDIT 48e3
 
 struct pace pace_begin(void)
@@ -43,6 +44,19 @@ static double limit_bytes_per_s(const struct options *options, const struct pace
     return fmax(room, 1) / (10 + 3 * (double)costs->time_ns / 1e9);
 }
 
+/* The cheapest of three windows shows what every window costs, which gets no credit. */
+static double cpu_needed_s(struct pace *pace, const struct pace_costs *costs, double elapsed_s)
+{
+    double extra_threads = fmax((double)costs->threads - BASE_THREADS, 0);
+    double ns_per_s = (CPU_SHARE + CPU_SHARE_PER_THREAD * extra_threads) * 1e9;
+    uint64_t *recent = pace->recent_cpu_ns;
+    uint64_t usual_ns = least(costs->cpu_ns, least(recent[0], recent[1]));
+    recent[0] = recent[1];
+    recent[1] = costs->cpu_ns;
+    return fmax((double)usual_ns / ns_per_s, debt_update(&pace->cpu_debt_ns, (double)costs->cpu_ns,
+                                                         ns_per_s, elapsed_s, CPU_CREDIT_NS));
+}
+
 uint64_t pace_next_window(struct pace *pace, const struct options *options,
                           const struct pace_costs *costs)
 {
@@ -55,9 +69,7 @@ uint64_t pace_next_window(struct pace *pace, const struct options *options,
     uint64_t wanted_ns = (uint64_t)options->interval_ns;
     if (options->interval_ns <= 0) {
         double threads = fmax((double)costs->threads, BASE_THREADS);
-        double share = CPU_SHARE + CPU_SHARE_PER_THREAD * (threads - BASE_THREADS);
-        needed_s = fmax(needed_s, debt_update(&pace->cpu_debt_ns, (double)costs->cpu_ns,
-                                              share * 1e9, elapsed_s, CPU_CREDIT_NS));
+        needed_s = fmax(needed_s, cpu_needed_s(pace, costs, elapsed_s));
         needed_s = fmax(needed_s,
                         debt_update(&pace->byte_debt, bytes, BYTES_PER_S * threads / BASE_THREADS,
                                     elapsed_s, BYTE_CREDIT));

@@ -11,6 +11,7 @@
 
 struct pace {
     uint64_t time_ns;
+    uint64_t recent_cpu_ns[2];
     double cpu_debt_ns, byte_debt, limit_debt;
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "shim/base/atomic.h"
 #include "shim/job/job.h"
 #include "tools/monitor/emit.h"
 #include "tools/monitor/profile/code.h"
@@ -13,7 +14,7 @@
 #define TURN_YOUNG (200 * MILLISECOND)
 #define TURN_OLD (5 * SECOND)
 #define AGE_IN_TURNS 10
-#define PERIOD_LEAST (4 * MILLISECOND)
+#define PERIOD_LEAST MILLISECOND
 /* Each switch to a sampled thread sets a timer, so one that switches this often gets rests. */
 #define SWITCHES_PER_S 5000
 #define REST_IN_TURNS 7
@@ -48,8 +49,9 @@ void profiler_begin(struct profiler *profiler, bool is_wanted)
         profiler->ring = job_area(PROFILE_AREA, sizeof *profiler->ring);
     if (profiler->ring && is_wanted)
         source_try(profiler);
-    if (profiler->ring && profiler->source != SOURCE_TIMERS)
-        __atomic_store_n(&profiler->ring->needless, 1, __ATOMIC_RELAXED);
+    if (profiler->ring)
+        shared_store(&profiler->ring->need,
+                     profiler->source == SOURCE_TIMERS ? TIMERS_NEEDED : TIMERS_NEEDLESS);
 }
 
 bool profiler_works(const struct profiler *profiler)
