@@ -5,8 +5,8 @@ STRESS_NEEDS := all $(filter $(BUILD)/tests/programs/stress_% %/libstress_plugin
 
 .PHONY: stress stress-short
 stress: $(STRESS_NEEDS) ## Run the stress tests at length, with a new seed (about 40 minutes)
-	@STRESS_SEED=$${STRESS_SEED:-$$(date +%s)} $(call PROVE,14400) \
-		$(or $(TESTS),$(STRESS_QUICK) tests/stress/training.t) </dev/null
+	@STRESS_SEED=$${STRESS_SEED:-$$(date +%s)} \
+		$(call prove,14400,$(STRESS_QUICK) tests/stress/training.t)
 
 stress-short: $(STRESS_NEEDS) ## Run them briefly, with a fixed seed
-	@STRESS=short $(call PROVE,1200) $(or $(TESTS),$(STRESS_QUICK)) </dev/null
+	@STRESS=short $(call prove,1200,$(STRESS_QUICK))

@@ -1,12 +1,12 @@
-"""Train a small model for at least SECONDS, and print a line of JSON for each epoch.
+"""Train a small model until there is a file named `stop`, and print a line of JSON for each epoch.
 
 Each epoch forks its DataLoader workers anew, starts a thread and sets a mask and a thread count,
 so that anything kept for each of these would grow. It pauses between epochs to stay light.
 """
 
+import itertools
 import json
 import os
-import sys
 import threading
 import time
 
@@ -22,7 +22,9 @@ def main():
     loader = torch.utils.data.DataLoader(data, batch_size=256, num_workers=WORKERS)
     model = torch.nn.Sequential(torch.nn.Linear(64, 64), torch.nn.ReLU(), torch.nn.Linear(64, 1))
     optimiser = torch.optim.SGD(model.parameters(), lr=0.001)
-    for epoch in range(int(sys.argv[1]) // 2):
+    for epoch in itertools.count():
+        if os.path.exists("stop"):
+            break
         torch.set_num_threads(1)
         for batch, target in loader:
             optimiser.zero_grad()
@@ -33,7 +35,7 @@ def main():
         helper.start()
         helper.join()
         print(json.dumps({"epoch": epoch, "loss": loss.item()}), flush=True)
-        time.sleep(2)
+        time.sleep(1)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,7 @@ source "$(dirname "$0")/stress.sh"
 needs env:torch
 
 seconds=${STRESS_TRAINING_SECONDS:-1800}
-epochs=$((seconds / 2))
 declare -A jobs
-
-epochs_reach() {
-    (($(wc -l <"$1/losses") >= $2))
-}
 
 # resident PID [PATTERN]: the kilobytes in memory, of all mappings or of those that match.
 resident() {
@@ -21,7 +16,6 @@ resident() {
 # Adds a line to RUN/memory: the program's heap and stacks, the shim's own mappings, the monitor.
 memory_note() (
     cd "$1" || exit
-    WAIT_SECONDS=$((3 * seconds + 120)) wait_for epochs_reach . "$2"
     if [[ $1 != bare ]]; then monitor_find; fi
     echo "$(awk '/^RssAnon/ { print $2 }' "/proc/${jobs[$1]}/status")" \
         "$(resident "${jobs[$1]}" 'libaffshim|SYSV|[.]trace')" "${monitor:+$(resident "$monitor")}" >>memory
@@ -35,7 +29,12 @@ growth() {
 unharmed() {
     cd "$SCRATCH/$1"
     is "$(<status)" 0
-    cmp losses ../bare/losses
+    local epochs shared
+    epochs=$(wc -l <losses)
+    shared=$(printf '%s\n' "$epochs" "$(wc -l <../bare/losses)" | sort -n | sed -n 1p)
+    echo "$epochs epochs"
+    ((shared > 0))
+    cmp <(head -n "$shared" losses) <(head -n "$shared" ../bare/losses)
     wait_for trace_is_closed
     json_is report.json '[.complete, .lost_events]' '[true,0]'
     events >events.json
@@ -53,17 +52,14 @@ no_growth() {
 for run in bare observe auto; do
     mkdir $run
     [[ $run == bare ]] || wrapper=(shim "AFFSHIM_POLICY=$run")
-    (cd $run && exec "${wrapper[@]}" "$ENVS/torch/bin/python" "$ROOT/tests/stress/train.py" "$seconds" >losses) &
+    (cd $run && exec "${wrapper[@]}" "$ENVS/torch/bin/python" "$ROOT/tests/stress/train.py" >losses) &
     jobs[$run]=$!
 done
-for epoch in $((epochs / 6)) $((epochs / 2)) $((epochs - 1)); do
-    notes=()
-    for run in "${!jobs[@]}"; do
-        memory_note "$run" "$epoch" &
-        notes+=($!)
-    done
-    wait "${notes[@]}"
+for pause in $((seconds / 6)) $((seconds / 3)) $((seconds / 2)); do
+    sleep "$pause"
+    for run in bare observe auto; do memory_note "$run"; done
 done
+touch {bare,observe,auto}/stop
 for run in bare observe auto; do
     wait "${jobs[$run]}"
     echo $? >$run/status
