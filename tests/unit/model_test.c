@@ -191,6 +191,22 @@ static void test_tree_roles_and_variables(void)
     tap_ok(!model && strstr(message, "no process 999"), "and names one that is not there");
 }
 
+static void test_python_helpers_and_missing_ranks(void)
+{
+    begin();
+    put_fork(1, MAIN, 200);
+    put_exec(1.1, 200, "python\0-c\0from multiprocessing.forkserver import main", "");
+    put_fork(2, 200, 201);
+    end_and_load();
+    tap_str(process_at(1)->name, "forkserver", "Python's fork server has a name of its own");
+    tap_str(process_at(2)->name, "train.py", "and its workers have their script's");
+    trace_file_open(&file, path, "5f3a", "n1");
+    trace_put(&file, EXEC, 0, MAIN, MAIN, (struct record_exec){.rank = 1, .ranks = 4});
+    end_and_load();
+    tap_ok(!model->complete && strstr(model->gaps.items[0], "Only 1 of 4 ranks"),
+           "missing ranks show");
+}
+
 static void test_time_filter(void)
 {
     begin();
@@ -252,6 +268,7 @@ int main(void)
     test_blame_survives_a_probe();
     test_change_from_outside();
     test_tree_roles_and_variables();
+    test_python_helpers_and_missing_ranks();
     test_time_filter();
     test_holes_and_unknown_kinds();
     model_free(model);

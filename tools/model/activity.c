@@ -178,6 +178,9 @@ static void add_unsampled(struct loader *loader, struct thread_state *state, dou
         return;
     double system_s = fmin(fmax(total_system_s - state->sampled_system_s, 0), rest_s);
     struct activity amount = {.run = (float)rest_s, .system = (float)system_s, .cpu = -1};
+    if (thread->binding && thread->binding->cpu_count == 1 &&
+        state->bound_since <= state->sampled_until)
+        amount.cpu = (int16_t)cpuset_next(thread->binding->cpus, 0);
     state->sampled_s += rest_s;
     state->sampled_system_s += system_s;
     activity_add(loader, state, &amount,
@@ -203,11 +206,29 @@ static void activity_finish_thread(struct thread *thread)
         thread->wait_s = -1;
 }
 
+/* The process's total tells one thread's too, where all the others told their own. */
+static void add_unsampled_of_process(struct loader *loader, const struct process_state *state)
+{
+    struct thread_state *silent = NULL;
+    double rest_s = state->total_s;
+    double rest_system_s = state->total_system_s;
+    list_each (item, &state->process.threads) {
+        struct thread_state *thread = thread_state_of(*item);
+        if (thread->total_s <= 0 && silent)
+            return;
+        if (thread->total_s <= 0)
+            silent = thread;
+        rest_s -= thread->total_s;
+        rest_system_s -= thread->total_system_s;
+    }
+    if (silent)
+        add_unsampled(loader, silent, rest_s, rest_system_s);
+}
+
 void activity_finish_process(struct loader *loader, struct process_state *state)
 {
     struct process *process = &state->process;
-    if (process->threads.count == 1)
-        add_unsampled(loader, process_main_thread(state), state->total_s, state->total_system_s);
+    add_unsampled_of_process(loader, state);
     process->wait_s = -1;
     list_each (item, &process->threads) {
         struct thread_state *thread = thread_state_of(*item);

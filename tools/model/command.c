@@ -50,3 +50,37 @@ const char *command_short_name(struct loader *loader, struct span arguments, con
     return intern_text(loader,
                        span_of(path_base(script.length ? intern_text(loader, script) : path)));
 }
+
+/* Python's helpers are all `python -c ...`, and its workers run the code of the script above. */
+static const struct python_helper {
+    const char *mark;
+    const char *name; /* NULL for a worker */
+} python_helpers[] = {{"resource_tracker import", "resource_tracker"},
+                      {"multiprocessing.forkserver import", "forkserver"},
+                      {"multiprocessing.spawn import", NULL},
+                      {"loky.backend.popen_loky", NULL}};
+
+static const struct python_helper *python_helper_of(const struct process *process)
+{
+    for (size_t at = 0; process->parent && process->command && at < ARRAY_LENGTH(python_helpers);
+         at++)
+        if (strstr(process->command, python_helpers[at].mark))
+            return &python_helpers[at];
+    return NULL;
+}
+
+bool command_is_python_helper(const struct process *process)
+{
+    return python_helper_of(process) != NULL;
+}
+
+void command_name_python_helper(struct process *process)
+{
+    const struct python_helper *helper = python_helper_of(process);
+    if (!helper)
+        return;
+    const struct process *above = process->parent;
+    if (above->name == helper->name && above->parent)
+        above = above->parent;
+    process->name = process->has_execed && helper->name ? helper->name : above->name;
+}

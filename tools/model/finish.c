@@ -27,6 +27,7 @@ static void process_finish(struct loader *loader, struct process_state *state)
         process->name = process->threads.items[0]->name;
     if (!process->name)
         process->name = arena_format(loader->arena, "process %d", process->pid);
+    command_name_python_helper(process);
     process_finish_creations(state);
     list_each (thread, &process->threads)
         thread_finish(loader, thread_state_of(*thread));
@@ -99,7 +100,7 @@ static const char *job_name(const struct loader *loader, const struct process *f
         above = named;
         for (size_t at = 0; at < above->children.count; at++) {
             const struct process *child = above->children.items[at];
-            if (child->role == ROLE_MAIN &&
+            if (child->role == ROLE_MAIN && !command_is_python_helper(child) &&
                 process_state_of(child)->tree_cpu_s > 0.9 * process_state_of(above)->tree_cpu_s)
                 named = child;
         }

@@ -5,10 +5,14 @@
 #include <sys/utsname.h>
 
 #include "shim/base/sys.h"
+#include "shim/job/launcher.h"
 #include "tools/model/loader.h"
+#include "tools/util/phrases.h"
 
 /* A file that has had no record for this long, plus a few windows, has no monitor. */
 #define SILENCE_S 10.0
+/* A busy machine can keep the monitor waiting for a few seconds. */
+#define UNSAMPLED_MIN_S 10.0
 
 static const struct {
     enum trace_loss loss;
@@ -117,6 +121,43 @@ static void describe_file(struct loader *loader, const struct source *source)
                              source->damaged_bytes));
 }
 
+static void describe_coverage(struct loader *loader, const struct source *source)
+{
+    double length_s = source->last_time - source->offset;
+    double unsampled_s = length_s - source->covered_s;
+    if (!source->header.losses && !(source->header.flags & TRACE_SAMPLING_OFF) &&
+        unsampled_s > UNSAMPLED_MIN_S && unsampled_s > length_s / 4)
+        gap_add(loader, source,
+                arena_format(loader->arena, "%s of the job's %s have no samples.",
+                             phrase_duration(loader->arena, unsampled_s),
+                             phrase_duration(loader->arena, length_s)));
+}
+
+static void describe_ranks(struct loader *loader)
+{
+    struct map seen = {0};
+    int expected = 0;
+    bool launched = false;
+    list_each (state, &loader->processes) {
+        const struct process *process = &(*state)->process;
+        launched |= process->name && launcher_binder(process->name) == FORWARDS;
+        if (process->rank >= 0)
+            map_set(&seen, (uint64_t)process->rank, *state);
+        if (process->rank >= 0 && process->ranks > expected)
+            expected = process->ranks;
+    }
+    const char *missing = launched && !seen.count ? "No rank was" : NULL;
+    if (seen.count < (size_t)expected)
+        missing = arena_format(loader->arena, "Only %zu of %d ranks were", seen.count, expected);
+    if (missing)
+        *list_add(loader->arena, &loader->model->gaps) =
+            arena_format(loader->arena,
+                         "%s recorded. Put afftrace run after the launcher, or give Open MPI's "
+                         "mpirun -x LD_PRELOAD, and gather the hosts' traces in one directory.",
+                         missing);
+    map_free(&seen);
+}
+
 bool gaps_describe(struct loader *loader)
 {
     struct model *model = loader->model;
@@ -124,12 +165,16 @@ bool gaps_describe(struct loader *loader)
     bool sampling_off = false;
     list_each (source, &loader->sources) {
         describe_file(loader, source);
+        if (model->first_process)
+            describe_coverage(loader, source);
         if (!(source->header.flags & TRACE_CLOSED))
             closing |= describe_open_file(loader, source);
         model->lost_events += source->header.lost_records;
         model->attached |= (source->header.flags & TRACE_ATTACHED) != 0;
         sampling_off |= (source->header.flags & TRACE_SAMPLING_OFF) != 0;
     }
+    if (!model->attached && !model->running)
+        describe_ranks(loader);
     if (sampling_off)
         *list_add(loader->arena, &model->notices) = (struct notice){
             NOTICE_UNKNOWN, "AFFSHIM_INTERVAL=off, so there are calls but no samples."};

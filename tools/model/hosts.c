@@ -39,6 +39,7 @@ void replay_window(struct loader *loader, const struct record *record, double ti
     host->has_wait_times |= (window->flags & WINDOW_WAIT_TIMES) != 0;
     host->has_profile |= (window->flags & WINDOW_PROFILED) != 0;
     loader->source->last_window_time = time;
+    loader->source->covered_s += window->length_us / 1e6;
     if (!window->length_us)
         return;
     struct span busy = record_field(record, TAG_ITEMS);

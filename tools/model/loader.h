@@ -17,6 +17,7 @@ struct source {
     uint64_t size, last_end, damaged_bytes;
     double offset; /* of its time 0 */
     double last_time, last_window_time, last_window_s;
+    double covered_s; /* by windows */
     bool rewrites_masks;
     const struct cpuset *launch_mask;
     const struct cpuset *usable; /* the cpuset, as of the record being replayed */
@@ -130,6 +131,9 @@ replay_function replay_exec, replay_library, replay_allowed;
 /* command.c */
 const char *command_joined(struct loader *loader, struct span arguments);
 const char *command_short_name(struct loader *loader, struct span arguments, const char *program);
+bool command_is_python_helper(const struct process *process);
+/* Its parent must have been named. */
+void command_name_python_helper(struct process *process);
 
 /* variables.c */
 void variables_from_exec(struct loader *loader, struct process_state *state, struct span block,
