@@ -34,7 +34,7 @@ def hover(page):
         "set by libomp.so at train.py:12",
     )
     page.mouse("mouseMoved", page.place("#cpus", down=FIRST_CPU_ROW + 40))
-    has(page.text("#tooltip"), "The job did not use it")
+    has(page.text("#tooltip"), "The job was not seen on it")
     page.mouse("mouseMoved", page.place("#lanes", down=26))
     has(page.text("#tooltip"), "worker 1001 at", "waited 8", "on CPU 0", "Started by train.py:30")
     page.mouse("mouseMoved", page.place("#machine .cpu.wait"))

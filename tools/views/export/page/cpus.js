@@ -31,10 +31,10 @@ export function cpuLines(host, cpu, first, last) {
     mean(host, series, first, last),
   );
   const lines = [
-    run > 0 ? `The job kept it ${percent(Math.min(1, run))} busy` : "The job did not use it",
+    run > 0 ? `The job kept it ${percent(Math.min(1, run))} busy` : "The job was not seen on it",
   ];
   if (wait >= NOTICEABLE) lines.push(`On average ${wait.toFixed(1)} threads waited for it`);
-  if (otherLoad(busy, run)) lines.push(`Other programs took ${percent(busy - run)} of it`);
+  if (otherLoad(busy, run)) lines.push(`${percent(busy - run)} of it went to ${host.others}`);
   if (!cpu.allowed) lines.push("It is not among the job's allowed CPUs");
   return mean(host, host.sampled, first, last) > 0 ? lines : ["There are no samples of this time"];
 }
@@ -124,7 +124,8 @@ function bandRows(host, cpus, height, remark) {
 
 function remarkOn(cpu) {
   if (wasUsed(cpu)) return "";
-  return cpu.allowed ? "that the job left unused" : "that the job may not use";
+  if (!cpu.allowed) return "that the job may not use";
+  return view.host.unplaced ? "on which the job was not seen" : "that the job left unused";
 }
 
 function bands(cpus) {

@@ -41,6 +41,7 @@ function showHost(host) {
   byId("sleepers-choice").hidden = sleepers === 0 || sleepers === host.threads.length;
   byId("sleepers-choice").lastElementChild.textContent =
     `Also show ${counted(sleepers, "thread")} that hardly ran`;
+  byId("others").textContent = host.others;
   byId("limits").textContent = limitsText(host);
   showTree(host);
 }
