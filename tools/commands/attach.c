@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "shim/base/sys.h"
 #include "tools/cli/load.h"

@@ -34,7 +34,7 @@ void held_close(struct held_file *held);
 struct task_stat {
     char name[TASK_NAME_SIZE];
     char state;
-    bool is_bare_fork; /* it still runs its parent's image */
+    bool is_bare_fork; /* of a main thread: it still runs its parent's image */
     int parent_pid;
     int thread_count;
     int cpu;

@@ -18,8 +18,9 @@
 #define CONTEXT_YOUNG (250 * MILLISECOND)
 #define CONTEXT_OLD SECOND
 #define FLUSH_LEAST (20 * MILLISECOND)
-/* A policy gets its ticks as often as it asks, unless they would take more of a CPU than 1 in: */
-#define STEERING_SHARE 50
+/* A policy's ticks come later than it asks only where many threads would make them cost 2%. */
+#define STEERING_REST_PER_COST 50
+#define STEERING_REST_PER_THREAD (MILLISECOND / 2)
 
 struct monitor {
     struct tree tree;
@@ -90,7 +91,9 @@ static void look_and_steer(struct monitor *monitor)
     uint64_t wanted_ns = steering_tick(&monitor->steering, &monitor->tree, &monitor->context);
     uint64_t cost_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     monitor->cpu_ns += cost_ns;
-    monitor->steering_due_ns = monitor->tree.time_ns + most(wanted_ns, cost_ns * STEERING_SHARE);
+    uint64_t rest_ns = least(cost_ns * STEERING_REST_PER_COST,
+                             monitor->tree.thread_count * STEERING_REST_PER_THREAD);
+    monitor->steering_due_ns = monitor->tree.time_ns + most(wanted_ns, rest_ns);
 }
 
 static void trace_keep_up(struct monitor *monitor)

@@ -85,14 +85,13 @@ void observed_process_update(struct tree *tree, struct watched_process *process)
     if (flags & PROCESS_EXITED)
         return;
     process->standing = standing_decide(tree, process, flags);
-    bool is_first = !process->introduced;
     process->introduced |= (flags & PROCESS_ANNOUNCED) != 0;
+    bool is_first = !process->introduced;
     if (process->standing == STANDING_NEW || process->standing == STANDING_APART)
         return;
-    if (!process->introduced) {
+    if (is_first)
         process_start_record(tree, process);
-        process->introduced = true;
-    }
+    process->introduced = true;
     if (process->standing == STANDING_OBSERVED)
         image_update(tree, process, is_first);
     else

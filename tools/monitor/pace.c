@@ -7,6 +7,8 @@
 #define WINDOW_YOUNG (50 * MILLISECOND)
 #define WINDOW_OLD (500 * MILLISECOND)
 #define AGE_IN_WINDOWS 40
+#define AGE_IN_COSTLY_WINDOWS 8
+#define WINDOW_PER_THREAD (3 * MILLISECOND)
 
 /* The allowances up to BASE_THREADS threads, a little under 0.5% of a CPU and 10 MB an hour. */
 #define BASE_THREADS 100.0
@@ -53,8 +55,13 @@ static double cpu_needed_s(struct pace *pace, const struct pace_costs *costs, do
     uint64_t usual_ns = least(costs->cpu_ns, least(recent[0], recent[1]));
     recent[0] = recent[1];
     recent[1] = costs->cpu_ns;
-    return fmax((double)usual_ns / ns_per_s, debt_update(&pace->cpu_debt_ns, (double)costs->cpu_ns,
-                                                         ns_per_s, elapsed_s, CPU_CREDIT_NS));
+    double needed_s =
+        fmax((double)usual_ns / ns_per_s, debt_update(&pace->cpu_debt_ns, (double)costs->cpu_ns,
+                                                      ns_per_s, elapsed_s, CPU_CREDIT_NS));
+    /* Even where sampling is very slow, as under an emulator, a short job gets its windows. */
+    uint64_t longest_ns =
+        most(costs->time_ns / AGE_IN_COSTLY_WINDOWS, costs->threads * WINDOW_PER_THREAD);
+    return fmin(needed_s, (double)longest_ns / 1e9);
 }
 
 uint64_t pace_next_window(struct pace *pace, const struct options *options,

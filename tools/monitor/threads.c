@@ -44,7 +44,8 @@ static bool stat_update(struct watched_thread *thread)
     thread->stat = stat;
     thread->counters.system_ns = stat.system_ns;
     process->image = stat.image;
-    process->is_bare_fork = stat.is_bare_fork;
+    if (thread->tid == process->pid)
+        process->is_bare_fork = stat.is_bare_fork;
     process->needs_listing |= stat.thread_count != process->thread_count;
     return true;
 }

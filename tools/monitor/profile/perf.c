@@ -2,14 +2,17 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "shim/base/atomic.h"
 #include "shim/base/sys.h"
 #include "tools/machine/seccomp.h"
 
 #define RING_BYTES 16384
+#define TRIAL_PERIOD_NS 1000000000
 
 /* Bits by the kernel's perf_regs.h. The registers arrive in that order. */
 #ifdef __x86_64__
@@ -42,9 +45,6 @@ static size_t data_size(void)
 
 int perf_open(struct perf_sampler *sampler, int tid, uint64_t period_ns)
 {
-    static enum call_safety safety;
-    if (!system_call_is_safe(&safety, SYS_perf_event_open))
-        return -EPERM;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
@@ -68,6 +68,33 @@ int perf_open(struct perf_sampler *sampler, int tid, uint64_t period_ns)
     *sampler =
         (struct perf_sampler){.ring = ring, .descriptor = descriptor, .period_ns = period_ns};
     return 0;
+}
+
+static enum perf_access trial_result;
+
+/* A host's first event makes the kernel patch itself and wait for every CPU, which must not hold up
+ * the samples. The event stays open, so that this happens only once. */
+static void *trial_run(void *unused)
+{
+    static struct perf_sampler trial;
+    bool allowed = perf_open(&trial, 0, TRIAL_PERIOD_NS) == 0;
+    shared_store(&trial_result, allowed ? PERF_ALLOWED : PERF_DENIED);
+    return unused;
+}
+
+enum perf_access perf_access(void)
+{
+    static enum call_safety safety;
+    pthread_t thread;
+    if (safety != CALL_UNTRIED)
+        return shared_load(&trial_result);
+    if (!system_call_is_safe(&safety, SYS_perf_event_open))
+        trial_result = PERF_DENIED;
+    else if (pthread_create(&thread, NULL, trial_run, NULL) == 0)
+        pthread_detach(thread);
+    else
+        trial_run(NULL);
+    return shared_load(&trial_result);
 }
 
 static void ring_copy(const struct perf_sampler *sampler, void *to, size_t size)

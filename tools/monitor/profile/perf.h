@@ -19,7 +19,16 @@ struct perf_sampler {
     bool overflowed;
 };
 
-/* Returns 0 or a negative errno. */
+enum perf_access {
+    PERF_UNKNOWN,
+    PERF_ALLOWED,
+    PERF_DENIED,
+};
+
+/* The first call begins a trial in the background, whose result later calls tell. */
+enum perf_access perf_access(void);
+
+/* Once they are allowed. Returns 0 or a negative errno. */
 int perf_open(struct perf_sampler *sampler, int tid, uint64_t period_ns);
 bool perf_next(struct perf_sampler *sampler, struct pc_sample *sample);
 /* How many samples fell due since the last call, with those that the kernel withheld because the

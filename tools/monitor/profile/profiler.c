@@ -32,26 +32,32 @@ struct candidates {
     size_t count;
 };
 
-static void source_try(struct profiler *profiler)
+static void source_set(struct profiler *profiler, enum profile_source source)
 {
-    struct perf_sampler trial = {0};
-    bool allowed = perf_open(&trial, 0, SECOND) == 0;
-    perf_close(&trial);
-    profiler->source = allowed ? SOURCE_PERF : profiler->ring ? SOURCE_TIMERS : SOURCE_NONE;
-}
-
-/* The first perf event on a host takes the kernel some milliseconds, so the trial is put off until
- * a thread is busy, unless the shim is waiting to hear whether its timers are needed. */
-void profiler_begin(struct profiler *profiler, bool is_wanted)
-{
-    *profiler = (struct profiler){.source = is_wanted ? SOURCE_PERF_UNTRIED : SOURCE_NONE};
-    if (job.options.profile)
-        profiler->ring = job_area(PROFILE_AREA, sizeof *profiler->ring);
-    if (profiler->ring && is_wanted)
-        source_try(profiler);
+    profiler->source = source;
     if (profiler->ring)
         shared_store(&profiler->ring->need,
-                     profiler->source == SOURCE_TIMERS ? TIMERS_NEEDED : TIMERS_NEEDLESS);
+                     source == SOURCE_TIMERS ? TIMERS_NEEDED : TIMERS_NEEDLESS);
+}
+
+static void source_decide(struct profiler *profiler)
+{
+    enum perf_access access = perf_access();
+    if (access == PERF_ALLOWED)
+        source_set(profiler, SOURCE_PERF);
+    else if (access == PERF_DENIED)
+        source_set(profiler, profiler->ring ? SOURCE_TIMERS : SOURCE_NONE);
+}
+
+void profiler_begin(struct profiler *profiler, bool is_wanted)
+{
+    *profiler = (struct profiler){.source = SOURCE_UNDECIDED};
+    if (job.options.profile)
+        profiler->ring = job_area(PROFILE_AREA, sizeof *profiler->ring);
+    if (is_wanted)
+        source_decide(profiler);
+    else
+        source_set(profiler, SOURCE_NONE);
 }
 
 bool profiler_works(const struct profiler *profiler)
@@ -179,7 +185,9 @@ static size_t turns_review(const struct tree *tree, uint64_t length_ns, bool are
 /* Turns end together. A thread that gets busy meanwhile joins at once if there is room. */
 void profiler_update(struct profiler *profiler, const struct tree *tree, uint64_t length_ns)
 {
-    if (profiler->source == SOURCE_NONE)
+    if (profiler->source == SOURCE_UNDECIDED)
+        source_decide(profiler);
+    if (!profiler_works(profiler))
         return;
     bool are_over = tree->time_ns >= profiler->turns_end_ns;
     struct candidates candidates = {0};
@@ -190,8 +198,6 @@ void profiler_update(struct profiler *profiler, const struct tree *tree, uint64_
         profiler->turns_end_ns =
             tree->time_ns + least(most(tree->time_ns / AGE_IN_TURNS, TURN_YOUNG), TURN_OLD);
     }
-    if (candidates.count && profiler->source == SOURCE_PERF_UNTRIED)
-        source_try(profiler);
     if (profiler->source == SOURCE_PERF)
         for (size_t at = 0; at < candidates.count && going + at < TURNS_AT_ONCE; at++)
             turn_begin(candidates.threads[at], tree->time_ns,

@@ -9,7 +9,7 @@
 
 enum profile_source {
     SOURCE_NONE,
-    SOURCE_PERF_UNTRIED,
+    SOURCE_UNDECIDED,
     SOURCE_PERF,
     SOURCE_TIMERS,
 };
