@@ -37,6 +37,15 @@ settings() {
 }
 check "each variable is an option" settings
 
+policy_and_notices() {
+    needs two_cpus
+    AFFSHIM_POLICI=auto afftrace run --dry-run --threads 1 -- getconf _NPROCESSORS_ONLN 2>err
+    contains err '^POLICY   would have changed [0-9]+ CPU count'
+    contains err "^NOTICE   'AFFSHIM_POLICI' is not a setting"
+    afftrace --json | json_is - '[(.rewrites | map(.dry_run) | unique), (.notices | length)]' '[[true],1]'
+}
+check "the report sums up the rewrites, and names a bad setting" policy_and_notices
+
 other_preloads() {
     LD_PRELOAD="libm.so.6 $SHIM" afftrace run -- sh -c 'printenv LD_PRELOAD' >out 2>err
     is "$(<out)" "libm.so.6:$SHIM"

@@ -18,9 +18,9 @@ struct host_cpus {
     const struct host *host;
     LIST(struct record_cpu) cpus; /* by node, then core */
     int cpu_limit;
-    float *waits;             /* a row of slices for each CPU */
-    float others[SLICES_MAX]; /* the load of other programs on the whole host */
-    struct visits visits;     /* none for a brief timeline */
+    float *waits;                   /* a row of slices for each CPU */
+    struct cell shares[SLICES_MAX]; /* of each allowed CPU's surplus */
+    struct visits visits;           /* none for a brief timeline */
     bool by_node, has_siblings;
 };
 
@@ -65,16 +65,34 @@ static void add_waits(struct arena *arena, const struct model *model, struct hos
     }
 }
 
-/* A sample puts a thread that moved on one CPU, and its time on the other must not pass for a
- * stranger's. */
-static void add_others(const struct model *model, struct host_cpus *view)
+/* How much busier a CPU was than the job's samples on it explain. */
+static float cpu_surplus(const struct host *host, int cpu, int slice)
 {
-    for (int slice = 0; slice < model->slice_count; slice++) {
-        const struct host_slice *loads = &view->host->slices[slice];
-        view->others[slice] = -loads->run / fmaxf(loads->sampled, SAMPLED_MIN);
-        list_each (cpu, &view->cpus)
-            view->others[slice] += fmaxf(0, host_cpu_busy(view->host, cpu->cpu, slice));
+    float sampled = fmaxf(host->slices[slice].sampled, SAMPLED_MIN);
+    return fmaxf(0, host_cpu_busy(host, cpu, slice) - host_cpu_run(host, cpu, slice) / sampled);
+}
+
+/* The surplus is not all strangers': it also holds the job's threads that moved within a window,
+ * and those that ended before any sample saw where they ran. */
+static void share_surplus(struct host_cpus *view, int slice)
+{
+    const struct host *host = view->host;
+    float sampled = fmaxf(host->slices[slice].sampled, SAMPLED_MIN);
+    float unplaced = host->slices[slice].run / sampled;
+    float others = -unplaced;
+    float surplus = 0;
+    list_each (cpu, &view->cpus) {
+        unplaced -= host_cpu_run(host, cpu->cpu, slice) / sampled;
+        others += fmaxf(0, host_cpu_busy(host, cpu->cpu, slice));
+        float extra = cpu_surplus(host, cpu->cpu, slice);
+        if (cpuset_has(&host->allowed, cpu->cpu))
+            surplus += extra;
+        else
+            others -= extra;
     }
+    if (surplus > 0)
+        view->shares[slice] = (struct cell){.run = fminf(fmaxf(unplaced, 0) / surplus, 1),
+                                            .others = fminf(fmaxf(others, 0) / surplus, 1)};
 }
 
 static void read_cpu(const struct lane_source *source, size_t index, struct lane *lane)
@@ -82,18 +100,20 @@ static void read_cpu(const struct lane_source *source, size_t index, struct lane
     const struct host_cpus *view = source->context;
     const struct host *host = view->host;
     int cpu = view->cpus.items[index].cpu;
+    bool allowed = cpuset_has(&host->allowed, cpu);
     float total = 0;
     for (int slice = 0; slice < lane->slice_count; slice++) {
         float sampled = host->slices[slice].sampled;
         float run = host_cpu_run(host, cpu, slice);
         if (sampled < SAMPLED_MIN)
             continue;
+        float surplus = cpu_surplus(host, cpu, slice);
+
         lane->cells[slice] = (struct cell){
             .alive = 1,
-            .run = run / sampled,
+            .run = run / sampled + (allowed ? surplus * view->shares[slice].run : 0),
             .wait = view->waits[cpu * lane->slice_count + slice] / sampled,
-            .others = fmaxf(
-                0, fminf(host_cpu_busy(host, cpu, slice) - run / sampled, view->others[slice])),
+            .others = allowed ? surplus * view->shares[slice].others : surplus,
         };
         total += run;
     }
@@ -101,10 +121,9 @@ static void read_cpu(const struct lane_source *source, size_t index, struct lane
     lane->cpu = &view->cpus.items[index];
     lane->kind = view->by_node ? 2U * view->cpus.items[index].node : 0;
     cpuset_add(&lane->cpus, cpu);
-    if (!cpuset_has(&host->allowed, cpu) && total < 0.01F * (float)lane->slice_count) {
+    if (!allowed && total < 0.01F * (float)lane->slice_count) {
         lane->kind |= NOT_ALLOWED;
-        for (int slice = 0; slice < lane->slice_count; slice++)
-            lane->cells[slice] = (struct cell){0};
+        lane->always_folds = true;
     }
 }
 
@@ -169,7 +188,8 @@ static void add_host(struct arena *arena, struct timeline *timeline, const struc
                    (!rows_max || (size_t)view.host->topology.node_count * 2 <= rows_max);
     list_cpus(arena, &view);
     add_waits(arena, timeline->model, &view);
-    add_others(timeline->model, &view);
+    for (int slice = 0; slice < timeline->model->slice_count; slice++)
+        share_surplus(&view, slice);
     if (!timeline->brief)
         view.visits = host_visits(arena, timeline->model, view.host);
     struct lane_source source = {timeline, &view, view.cpus.count, read_cpu};

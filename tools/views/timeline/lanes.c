@@ -121,7 +121,9 @@ static bool fold_within(struct folding *folding, const struct lane_source *sourc
         memset(cells, 0, (size_t)slice_count * sizeof *cells);
         source->read(source, index, &member);
         shape_of(&shape, &member);
-        struct lane *lane = nearest_lane(folding, member.kind, &shape, tolerance);
+        struct lane *lane =
+            nearest_lane(folding, member.kind, &shape,
+                         member.always_folds && tolerance > 0 ? INFINITY : tolerance);
         if (lane) {
             lane_merge(lane, &member);
         } else {

@@ -48,7 +48,8 @@ static void add_activity(const struct model *model, struct lane *lane, const str
     float total = 0;
     for (size_t at = 0; at < count; at++)
         total += visits[at].seconds;
-    for (size_t at = 0; at < count; at++)
+    /* Time that no sample placed may have been spent anywhere. */
+    for (size_t at = 0; at < count && total >= thread->cpu_s / 2; at++)
         if (visits[at].seconds * (float)count >= CPU_SHARE_MIN * total)
             cpuset_add(&lane->cpus, visits[at].cpu);
 }
@@ -128,8 +129,10 @@ static const char *lane_note(struct arena *arena, const struct timeline *timelin
                              const struct lane *lane)
 {
     struct cell mean = lane_mean(lane, 0, lane->slice_count);
-    if (mean.run + mean.wait < 0.005F * mean.alive || cpuset_is_empty(&lane->cpus))
+    if (mean.run + mean.wait <= 0.005F * mean.alive)
         return mean.alive > 0.02F ? "idle" : NULL;
+    if (cpuset_is_empty(&lane->cpus))
+        return NULL;
     const char *note = arena_format(arena, "on %s", cpus_words(arena, &lane->cpus));
     if (mean.wait >= 0.1F * mean.alive && mean.wait >= 0.1F * mean.run)
         note = arena_format(arena, "%s, waiting %.0f%%", note,

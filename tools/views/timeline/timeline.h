@@ -26,7 +26,8 @@ struct cell {
 };
 
 struct lane {
-    uint64_t kind; /* only lanes of one kind are folded together */
+    uint64_t kind;     /* only lanes of one kind are folded together */
+    bool always_folds; /* with the rest of its kind, however they differ */
     const struct host *host;
     const struct record_cpu *cpu; /* these three: the first member, as far as they apply */
     const struct process *process;
