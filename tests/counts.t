@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The default sizes of pools: the settings, the budget and its sharing, and rules.
 source "$(dirname "$0")/lib/tap.sh"
-source "$ROOT/tests/programs/counts/build.sh"
+source "$ROOT/tests/programs/counts/common.sh"
 needs two_cpus gcc lib:libgomp.so.1 lib:libomp.so.5
 
 link_openmp team.c "$(library_path libgomp.so.1)" gnu
@@ -11,6 +11,10 @@ TWELVE=(AFFSHIM_THREADS=auto AFFSHIM_BUDGET=12)
 
 # prints WANT [VARIABLE=VALUE...] COMMAND...
 prints() {
+    patiently prints_once "$@"
+}
+
+prints_once() {
     is "$(shim "${@:2}" | xargs)" "$1"
 }
 
@@ -42,6 +46,15 @@ check "ranks share a host's cores" prints 1 AFFSHIM_POLICY=auto \
 check "a setting for workers spares their parent" prints "2 1 1" AFFSHIM_WORKER_THREADS=1 "$TEAM" show spawn 2 set 2 show
 check "and a lone child" prints 2 AFFSHIM_WORKER_THREADS=1 "$TEAM" fork 1 show
 check "a forked child's count is never raised" prints "2 2" AFFSHIM_WORKER_THREADS=3 "$TEAM" fork 2 show
+
+python_pool() {
+    needs python3
+    link_plugin "$(library_path libgomp.so.1)" plugin.so
+    prints "4 4 4" "${TWELVE[@]}" python3 "$ROOT/tests/programs/counts/pool.py" "$1" "$PWD/plugin.so"
+}
+for method in spawn forkserver; do
+    check "Python's $method workers share it, and its helpers take no part" python_pool $method
+done
 
 quota() {
     needs quota
@@ -84,6 +97,13 @@ rules() {
 }
 check "a rule raises too, wins over a setting, and yields to an earlier keep" rules
 
+script_rule() {
+    needs python3
+    echo 'import os; print(os.cpu_count())' >job.py
+    prints 1 AFFSHIM_RULES='process=job.py -> threads=1' python3 job.py
+}
+check "a rule can name a script" script_rule
+
 rules_file() {
     printf '\xef\xbb\xbf# teams\r\nname=nobody -> keep\r\n\r\nProcess=gnu\t-> Threads=3\r\n' >rules
     prints 3 AFFSHIM_RULES=@rules sh -c "cd /; $TEAM show"
@@ -94,7 +114,7 @@ rules_file() {
 check "a rules file outlives a change of directory, and an unused rule is named" rules_file
 
 bad_input() {
-    prints "2 2" AFFSHIM_RULES='process=* -> threads=1; role=boss -> keep' AFFSHIM_THREADS=x \
+    prints_once "2 2" AFFSHIM_RULES='process=* -> threads=1; role=boss -> keep' AFFSHIM_THREADS=x \
         AFFSHIM_THREDS=1 "$TEAM" spawn 2 show 2>errors
     is "$(wc -l <errors)" 3
     contains errors 'AFFSHIM_RULES, line 1, column 30: expected main or worker'

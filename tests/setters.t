@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Calls of thread-count setters reach the right runtime, are recorded, and are capped on request.
 source "$(dirname "$0")/lib/tap.sh"
-source "$ROOT/tests/programs/counts/build.sh"
+source "$ROOT/tests/programs/counts/common.sh"
 needs gcc python3 lib:libgomp.so.1 lib:libomp.so.5
 
 GOMP=$(library_path libgomp.so.1)

@@ -14,7 +14,7 @@
 #define LULL MILLISECONDS(10)
 #define PATIENCE MILLISECONDS(500)
 /* Kin that have just started, or just sized a pool, are about to be busy. */
-#define NEWBORN MILLISECONDS(100)
+#define NEWBORN MILLISECONDS(20)
 #define JUST_SIZED MILLISECONDS(1000)
 /* One library's questions must all get the same answer. */
 #define ANSWER_LASTS MILLISECONDS(500)

@@ -41,7 +41,9 @@ def scenarios():
     else:
         print("invert.py is left out: only root can set a quota", file=sys.stderr)
     yield scenario("matmul.py", "torch", {"OMP_NUM_THREADS": "1"}, {}, {"AFFSHIM_THREADS": "auto"})
-    yield scenario("two_runtimes.py", "tensorflow", {}, PASSIVE_BY_HAND, {"AFFSHIM_WAIT": "passive"})
+    yield scenario(
+        "two_runtimes.py", "tensorflow", {}, PASSIVE_BY_HAND, {"AFFSHIM_WAIT": "passive"}
+    )
 
 
 def healthy(name, command):
@@ -60,7 +62,9 @@ def healthy_workloads():
             continue
         name, need = line.split()[:2]
         if need.startswith("env:"):
-            yield healthy(name, [ENVS / need.removeprefix("env:") / "bin" / "python", folder / name])
+            yield healthy(
+                name, [ENVS / need.removeprefix("env:") / "bin" / "python", folder / name]
+            )
         elif shutil.which(need):
             yield healthy(name, [folder / name])
         else:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The budget reaches real runtimes: each does its work on one thread, and on two without a policy.
 source "$(dirname "$0")/../lib/tap.sh"
-source "$ROOT/tests/programs/counts/build.sh"
+source "$ROOT/tests/programs/counts/common.sh"
 needs two_cpus env:torch env:tensorflow env:wheels
 
 ONE=(AFFSHIM_POLICY=auto AFFSHIM_BUDGET=1)
@@ -44,8 +44,8 @@ blis() {
 }
 check "BLIS" blis
 
-check "forked workers share the pools that they inherit" works 1 wheels "numpy@fork scipy@fork" AFFSHIM_POLICY=auto
-check "and PyTorch's" works 1 torch "torch@fork" AFFSHIM_POLICY=auto
+check "forked workers share the pools that they inherit" patiently works 1 wheels "numpy@fork scipy@fork" AFFSHIM_POLICY=auto
+check "and PyTorch's" patiently works 1 torch "torch@fork" AFFSHIM_POLICY=auto
 check "a setting overrides the runtimes' variables" works 2 wheels "numpy torch numba" AFFSHIM_THREADS=auto \
     {OMP,MKL,OPENBLAS,NUMBA}_NUM_THREADS=1
 

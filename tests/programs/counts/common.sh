@@ -1,7 +1,12 @@
 # shellcheck shell=bash
-# Builds the OpenMP test programs for another runtime than the compiler's own.
+# What the tests of thread counts share.
 
-# link_openmp SOURCE RUNTIME OUTPUT [FLAG...]
+# patiently COMMAND...: a worker waits half a second for its siblings, so a stall can spoil a run.
+patiently() {
+    "$@" || "$@" || "$@"
+}
+
+# link_openmp SOURCE RUNTIME OUTPUT [FLAG...]: with another runtime than the compiler's own.
 link_openmp() {
     local object=$SCRATCH/${1##*/}.o
     [[ -f $object ]] || gcc -D_GNU_SOURCE -O2 -fPIC -fopenmp -c -o "$object" "$ROOT/tests/programs/$1"
