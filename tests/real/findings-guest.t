@@ -33,6 +33,7 @@ siblings() {
 }
 
 remote_memory() {
+    echo 0 >/proc/sys/kernel/numa_balancing
     watch 'has remote-memory' shim "$PHASES" 0 touch@2 "then" 600 work@10
     has remote-memory '.summary | test("on node 1, far from the memory on node 0")'
     watch is_healthy shim "$PHASES" 0 touch@8 "then" 600 work@10

@@ -46,6 +46,16 @@ END
     says 'has a pool, but hardly uses it.*too small'
 }
 
+small_operations_on_one_thread() {
+    script wheels OMP_NUM_THREADS=1 <<'END'
+import torch
+small = torch.ones(8, 8)
+step = lambda: torch.nn.functional.layer_norm(small @ small, (8,)).softmax(0).sum()
+END
+    is_healthy capped
+    has serial
+}
+
 set_too_late() {
     script tensorflow OPENBLAS_NUM_THREADS=1 <<'END'
 import os, numpy
@@ -107,6 +117,13 @@ bound_rank() {
     has launcher-bound '.summary | test("saw only 1 CPU")'
 }
 
+torchrun_default() {
+    printf '%s\n' 'import os, runpy' 'if os.environ["RANK"] == "0":' \
+        "    runpy.run_path('$SCENARIOS/matmul.py')" >job.py
+    record AFFSHIM_PROFILE=1 STEPS=50 "$ENVS/torch/bin/torchrun" --standalone --nproc-per-node 2 job.py
+    has capped '.cause.set_by == "torchrun" and .fix.env == {OMP_NUM_THREADS: "2"}'
+}
+
 polling_rank() {
     needs mpicc.openmpi
     mpicc.openmpi -O2 -o ranks "$SCENARIOS/healthy/mpi_ranks.c"
@@ -118,6 +135,7 @@ polling_rank() {
 judge "capped: MKL_NUM_THREADS wins over OMP_NUM_THREADS" mkl_variable_wins
 judge "capped: a call wins over the variables" call_wins
 judge "serial: PyTorch's operations are too small for its pool" small_operations
+judge "serial: a count of one is not to blame for small operations" small_operations_on_one_thread
 judge "capped: a variable that was set too late" set_too_late
 judge "capped: a variable that the script sets" set_by_the_script
 judge "capped: a pool sized from a pinned thread's mask" sized_from_a_pin
@@ -125,5 +143,6 @@ judge "a pinned main thread is harmless while nothing queues behind it" harmless
 judge "stacked: the line of the pin, on PyPI's PyTorch" wheel_loader
 judge "input-bound: a DataLoader with one worker" one_worker
 judge "launcher-bound: one threaded rank under mpirun" bound_rank
+judge "capped: torchrun's default is to be raised, not unset" torchrun_default
 judge "spin-wait: a rank that polls for another" polling_rank
 finish

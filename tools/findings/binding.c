@@ -129,13 +129,15 @@ static void blame_call(struct survey *survey, struct finding *finding, const str
                                                      : "the main thread";
     finding_blame_origin(finding, &origin);
     finding_blame_variable(finding, variable);
-    finding->cause.text =
-        say(survey, "%s pinned %s to %s%s%s%s%s", words_caller(&origin), whom,
-            words_cpus(survey, root->cpus), words_at(survey, &origin), variable ? ", because " : "",
-            variable ? words_variable(survey, variable) : "",
-            pinned != process             ? how_it_spread(survey, process, binding)
-            : is_main && !thread->is_main ? "; the threads that it started inherited that mask"
-                                          : "");
+    finding->cause.text = say(
+        survey, "%s pinned %s to %s%s%s%s%s", words_caller(&origin), whom,
+        words_cpus(survey, is_main || !cpuset_within(root->cpus, &finding->cpus) ? root->cpus
+                                                                                 : &finding->cpus),
+        words_at(survey, &origin), variable ? ", because " : "",
+        variable ? words_variable(survey, variable) : "",
+        pinned != process             ? how_it_spread(survey, process, binding)
+        : is_main && !thread->is_main ? "; the threads that it started inherited that mask"
+                                      : "");
 }
 
 static void blame_unseen(struct survey *survey, struct finding *finding,

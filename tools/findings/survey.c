@@ -96,6 +96,7 @@ static struct load load_measure(const struct model *model, const struct thread *
         load.system += activity.system * weight;
         load.wait += activity.wait * weight;
         load.spin += activity.spin * weight;
+        load.numeric += activity.numeric * weight;
         load.sleeps += activity.sleeps * weight;
         profiled += activity.profiled * weight;
         ballot_cast(&binding, (intptr_t)activity.binding, activity.run + activity.wait);
@@ -109,6 +110,7 @@ static struct load load_measure(const struct model *model, const struct thread *
     load.cpu = (int)cpu.choice;
     load.profiled = profiled > 0;
     load.spin = load.profiled ? fminf(load.spin / profiled, 1) * load.run : 0;
+    load.numeric = load.profiled ? load.numeric / profiled * load.run : 0;
     return load;
 }
 

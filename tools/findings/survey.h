@@ -22,7 +22,8 @@ struct load {
     const struct binding *binding;
     const struct library *library; /* where most program-counter samples fell */
     float run, system, wait;
-    float spin; /* the part of `run` that is waiting in disguise: measured or inferred */
+    float spin;    /* the part of `run` that is waiting in disguise: measured or inferred */
+    float numeric; /* the part of `run` in a BLAS, a framework or generated code */
     float sleeps;
     int cpu;
     bool profiled;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "tools/findings/fix.h"
+
 #define SPEEDUP_MIN 1.1
 
 int percent(double part, double whole)
@@ -54,7 +56,7 @@ const char *words_variable(struct survey *survey, const struct variable *variabl
         return say(survey, "%s (set by the policy)", setting);
     if (!variable->set_by || !variable->set_by_name)
         return setting;
-    if (variable->origin && variable->origin->python)
+    if (variable->origin && variable->origin->python && !variable_is_a_default(variable))
         return say(survey, "%s (set at %s)", setting, variable->origin->python);
     return say(survey, "%s (set by %s)", setting, variable->set_by_name);
 }

@@ -2,6 +2,9 @@
 
 #include "tools/findings/pools.h"
 
+/* A framework is the busiest library of a loop over tiny tensors too, but has less of its time. */
+#define NUMERIC_SHARE_MIN 0.75
+
 static const struct library *first_loaded(const struct process *process,
                                           const enum runtime *runtimes, size_t count)
 {
@@ -41,19 +44,24 @@ static const struct library *compiling_runtime(const struct process *process)
     return first_loaded(process, runtimes, ARRAY_LENGTH(runtimes));
 }
 
+static bool is_threadable(const struct library *library)
+{
+    enum runtime_class class = library_class(library);
+    return class == CLASS_BLAS || (class == CLASS_FRAMEWORK && library->runtime != RUNTIME_NUMBA);
+}
+
 static void classify_profiled(struct work *work, const struct process *process)
 {
     const struct library *library = work->lead->library;
-    enum runtime_class class = library_class(library);
-    if (!library) {
+    bool is_numeric = work->lead->numeric >= NUMERIC_SHARE_MIN * work->lead->run;
+    if (!library && is_numeric) {
         work->runtime = compiling_runtime(process);
         work->is_proven = true;
-    } else if (class == CLASS_BLAS ||
-               (class == CLASS_FRAMEWORK && library->runtime != RUNTIME_NUMBA)) {
+    } else if (is_numeric && is_threadable(library)) {
         const struct loaded_library *loaded = process_runtime(process, library->runtime);
         work->runtime = loaded ? loaded->library : library;
         work->is_proven = true;
-    } else if (class == CLASS_NONE && !is_system_library(library)) {
+    } else if (library && library_class(library) == CLASS_NONE && !is_system_library(library)) {
         work->runtime = process_library(process, CLASS_OPENMP);
     }
 }
@@ -76,7 +84,7 @@ struct work squad_work(const struct squad *squad)
         work.is_proven = true;
     } else if (work.lead && work.lead->profiled) {
         classify_profiled(&work, squad->process);
-    } else if (work.lead) {
+    } else if (work.lead && work.lead->thread->profile.count == 0) {
         work.runtime = likely_runtime(squad->process);
     }
     return work;

@@ -84,6 +84,7 @@ static void activity_add(struct loader *loader, struct thread_state *state,
         activity->system += amount->system * scale;
         activity->wait += amount->wait * scale;
         activity->spin += amount->spin * scale;
+        activity->numeric += amount->numeric * scale;
         if (amount->profiled * scale > activity->profiled)
             activity->library = amount->library;
         activity->profiled += amount->profiled * scale;
@@ -141,7 +142,7 @@ void replay_samples(struct loader *loader, const struct record *record, double t
         sample_add(loader, &samples[at], from, time);
 }
 
-/* `spin` and `profiled` count samples until activity_finish_thread() turns them into loads. */
+/* The parts of `run` count samples until activity_finish_thread() turns them into loads. */
 void replay_profile(struct loader *loader, const struct record *record, double time)
 {
     const struct record_profile *profile = record->body;
@@ -150,7 +151,10 @@ void replay_profile(struct loader *loader, const struct record *record, double t
     if (time < loader->model->from || from > loader->model->to)
         return;
     const struct library *library = intern_library(loader, profile->library);
+    enum runtime_class class = runtime_info(library ? library->runtime : RUNTIME_NONE)->class;
+    bool is_numeric = !library || class == CLASS_BLAS || class == CLASS_FRAMEWORK;
     struct activity amount = {.library = library,
+                              .numeric = is_numeric ? (float)profile->samples : 0,
                               .spin = (float)profile->spinning + (float)profile->yielding,
                               .profiled = (float)profile->samples,
                               .cpu = -1};
@@ -195,6 +199,7 @@ static void activity_finish_thread(struct thread *thread)
         struct activity *activity = &thread->slices[at];
         if (activity->profiled > 0) {
             activity->spin = activity->run * fminf(activity->spin / activity->profiled, 1);
+            activity->numeric *= activity->run / activity->profiled;
             activity->profiled = activity->run;
         }
         if (!activity->sleep && activity->turns == 0 && activity->run == 0)

@@ -54,6 +54,7 @@ struct activity {
     float wait;
     float spin;       /* the part of `run` on spin instructions, in sched_yield or in polling */
     float profiled;   /* the part of `run` that program-counter samples speak for */
+    float numeric;    /* the part of `run` in a BLAS, a framework or generated code */
     float sleeps;     /* voluntary context switches a second */
     float turns;      /* times a second that it got a CPU */
     int16_t cpu;      /* where it mostly ran; -1 if it did not */

@@ -13,6 +13,7 @@ struct cap {
     struct tally *tally;
     struct count count;
     bool is_proven;
+    LIST(struct step *) steps;
 };
 
 struct caps {
@@ -20,18 +21,18 @@ struct caps {
     size_t count;
 };
 
-static struct tally *cap_tally(struct survey *survey, struct caps *caps, const struct count *count,
-                               bool is_proven)
+static struct cap *cap_for(struct survey *survey, struct caps *caps, const struct count *count,
+                           bool is_proven)
 {
     /* One variable may hold several libraries back. */
     const char *name = count->variable ? count->variable->name : "";
     list_each (cap, caps)
         if (cap->is_proven == is_proven && cap->count.source == count->source &&
             strcmp(cap->count.variable ? cap->count.variable->name : "", name) == 0)
-            return cap->tally;
+            return cap;
     struct cap *cap = list_add(&survey->arena, caps);
-    *cap = (struct cap){tally_new(survey), *count, is_proven};
-    return cap->tally;
+    *cap = (struct cap){.tally = tally_new(survey), .count = *count, .is_proven = is_proven};
+    return cap;
 }
 
 /* The threads that each process could have, were the busiest moment's processes to share the
@@ -56,7 +57,9 @@ static bool holds_back(const struct survey *survey, const struct count *count,
     const struct process *process = count->process;
     /* A DataLoader gives each worker one thread, and the cure is more workers. */
     bool is_by_design = count->source == COUNT_CALL && process_is_loader_worker(process);
-    return count->source != COUNT_DEFAULT && !is_by_design && count->threads > 0 &&
+    /* The thread that feeds a GPU is busy with any count. */
+    bool feeds_gpu = !work->is_proven && process_library(process, CLASS_GPU);
+    return count->source != COUNT_DEFAULT && !feeds_gpu && !is_by_design && count->threads > 0 &&
            count->threads == work->threads && count->threads < share &&
            count->threads <
                topology_count_cores(&survey->host->topology, process_room(survey, process));
@@ -98,11 +101,12 @@ static void tally_capped(struct survey *survey, struct caps *caps, struct step *
         struct count count = count_explain(survey, squad->process, work.runtime);
         if (!holds_back(survey, &count, &work, share))
             continue;
-        struct tally *tally = cap_tally(survey, caps, &count, work.is_proven);
+        struct cap *cap = cap_for(survey, caps, &count, work.is_proven);
+        struct tally *tally = cap->tally;
         tally_squad(survey, tally, step, squad);
         tally_gain(tally, step, squad->run,
                    fmin(share - work.threads, spare * squad->run / step->run), spare);
-        step->explained = true;
+        *list_add(&survey->arena, &cap->steps) = step;
     }
 }
 
@@ -113,8 +117,12 @@ void find_capped(struct survey *survey)
     list_each (step, &survey->steps)
         if (!step->explained && share > 1)
             tally_capped(survey, &caps, step, share);
-    list_each (cap, &caps)
-        if (tally_lasts(cap->tally) &&
-            (cap->is_proven || cap->tally->seconds >= 0.4 * survey->working_s))
-            report(survey, cap, share);
+    list_each (cap, &caps) {
+        if (!tally_lasts(cap->tally) ||
+            (!cap->is_proven && cap->tally->seconds < 0.4 * survey->working_s))
+            continue;
+        report(survey, cap, share);
+        list_each (step, &cap->steps)
+            (*step)->explained = true;
+    }
 }

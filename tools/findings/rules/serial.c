@@ -100,8 +100,10 @@ static void report(struct survey *survey, const struct tally *tally)
     double samples = 0;
     const struct profile_entry *place = main_place(lead.thread, &samples);
     lead.library = place ? place->library : NULL;
-    finding->summary = say(survey, "one thread did the work while %s; no mask or limit is to blame",
-                           words_idle(survey, tally));
+    /* TensorFlow's own count is set by a call that the shim does not see. */
+    bool may_be_capped = process_runtime(lead.thread->process, RUNTIME_TENSORFLOW);
+    finding->summary = say(survey, "one thread did the work while %s%s", words_idle(survey, tally),
+                           may_be_capped ? "" : "; no mask or limit is to blame");
     bool is_one_thread = lead.thread->cpu_s >= 0.4 * tally->run_s;
     finding->evidence =
         say(survey, "%s ran alone %s",
