@@ -38,8 +38,8 @@ settings() {
 check "each variable is an option" settings
 
 policy_and_notices() {
-    needs two_cpus
-    AFFSHIM_POLICI=auto afftrace run --dry-run --threads 1 -- getconf _NPROCESSORS_ONLN 2>err
+    needs two_cpus python3
+    AFFSHIM_POLICI=auto afftrace run --dry-run --threads 1 -- python3 -c 'import os; os.cpu_count()' 2>err
     contains err '^POLICY   would have changed [0-9]+ CPU count'
     contains err "^NOTICE   'AFFSHIM_POLICI' is not a setting"
     afftrace --json | json_is - '[(.rewrites | map(.dry_run) | unique), (.notices | length)]' '[[true],1]'
