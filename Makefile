@@ -1,6 +1,7 @@
 # `make` builds build/libaffshim.so and build/afftrace; `make help` lists the other targets.
 
-BUILD ?= build
+# Only the command line changes this: conda exports a BUILD of its own.
+BUILD := build
 VERSION := $(shell cat VERSION)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory

@@ -36,7 +36,8 @@ TOOL_LIBS := -lm -ldl
 # For a make that another starts: up to eight jobs, unless the user chose a number.
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell n=$$(nproc); echo $$((n < 8 ? n : 8))))
 
+is_silent = $(findstring s,$(firstword -$(MAKEFLAGS)))
 # $(call step,VERB) opens a recipe line: it makes the target's folder and prints one short line.
-step = @mkdir -p $(@D) && $(if $(V),set -x,printf '  %-5s %s\n' $(1) $@) &&
+step = @mkdir -p $(@D) && $(if $(V),set -x,$(if $(is_silent),:,printf '  %-5s %s\n' $(1) $@)) &&
 # $(call quote,TEXT) is TEXT as one shell word.
 quote = '$(subst ','\'',$(1))'

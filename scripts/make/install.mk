@@ -22,8 +22,8 @@ install: $(BUILD)/stage ## Install in PREFIX (/usr/local), below DESTDIR if that
 uninstall: ## Remove what install put there
 	@$(install_environment) packaging/install --remove
 
-ARCH ?= $(shell uname -m)
-DIST ?= dist
+ARCH := $(shell uname -m)
+DIST := dist
 dist: all ## Make a tarball and a wheel for glibc 2.17 and later (ARCH=x86_64|aarch64), and the sdist
 	@scripts/envs glibc-2.17
 	@compiler=$$(packaging/portable-cc $(ARCH)) && $(MAKE) $(JOBS) BUILD=$(BUILD)/portable-$(ARCH) \

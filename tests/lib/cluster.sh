@@ -23,7 +23,7 @@ in_cluster() {
     mount -t tmpfs tmpfs /dev/shm
 }
 
-# slurm_start: a controller and one node that has this test's two cores.
+# slurm_start: a controller and one node, which is this machine.
 slurm_start() {
     local home=$SCRATCH/slurm
     mkdir -m 700 "$home"

@@ -86,7 +86,7 @@ runs_on_old_glibc() {
         chroot root /opt/bin/afftrace run --trace /tmp -- /workers
         chroot root /opt/bin/afftrace run --trace /tmp --policy spread -- /workers' >out 2>&1
     contains out 'release version 2\.17'
-    contains out '^PROBLEM'
+    contains out '\[stacked\]'
     is_found_and_fixed afftrace root/tmp
 }
 check 'the demo, from the tarball, on glibc 2.17 without libnuma' runs_on_old_glibc
