@@ -24,7 +24,7 @@ static int ranks_seen_on_same_cpus(void)
 static int ranks_sharing(int cpus, int ranks)
 {
     const struct member *self = family_find(hook_pid());
-    int dealt = most(self ? self->launcher_cpus : 0, cpus);
+    int dealt = most(self ? self->launcher_cpus : 1, most(cpus, 1));
     return most((ranks * cpus + dealt - 1) / dealt, ranks_seen_on_same_cpus());
 }
 

@@ -43,17 +43,27 @@ bool library_needs_truth(uint32_t library)
            (library && file_matches_any(library_path(library), TRUTH_GLOBS));
 }
 
-static void record_runtimes(const struct link_map *first, void *unused)
+static void list_runtimes(const struct link_map *first, void *context)
 {
-    (void)unused;
-    for (const struct link_map *object = first; object; object = object->l_next)
-        if (object->l_name[0] && runtime_from_path(object->l_name))
-            library_runtime(origin_library(object->l_ld));
+    uint32_t *libraries = context;
+    for (const struct link_map *object = first; object; object = object->l_next) {
+        if (object->l_name[0] && runtime_from_path(object->l_name)) {
+            uint32_t library = origin_library(object->l_ld);
+            libraries[library_runtime(library)] = library;
+        }
+    }
+}
+
+uint32_t library_of(enum runtime runtime)
+{
+    uint32_t libraries[RUNTIME_COUNT] = {0};
+    objects_visit(list_runtimes, libraries);
+    return libraries[runtime];
 }
 
 /* A runtime that passed no hook may be gone before the monitor looks. */
 __attribute__((destructor)) static void record_quiet_runtimes(void)
 {
     if (job.control && job.control->earning && hook_enter())
-        objects_visit(record_runtimes, NULL);
+        objects_visit(list_runtimes, (uint32_t[RUNTIME_COUNT]){0});
 }

@@ -12,6 +12,8 @@ enum runtime library_runtime(uint32_t library);
 enum runtime_class library_class(uint32_t library);
 /* NULL where the library is unknown. */
 const char *library_path(uint32_t library);
+/* A loaded library of that runtime, by its name alone; 0 where there is none. */
+uint32_t library_of(enum runtime runtime);
 /* Whether it asks about CPUs to place or to describe things, and so must be told the truth. */
 bool library_needs_truth(uint32_t library);
 

@@ -4,6 +4,7 @@
 #include "shim/counts/library.h"
 #include "shim/counts/limit.h"
 #include "shim/counts/loan.h"
+#include "shim/counts/numba.h"
 #include "shim/counts/variables.h"
 #include "shim/hooks/hook.h"
 #include "shim/origin/origin.h"
@@ -48,6 +49,19 @@ static bool policy_may_lower(enum runtime runtime)
            !variables_choose_count(runtime);
 }
 
+/* Under the policy, a script must still be able to ask Numba for more, which a small oneTBB would
+ * not give. */
+static bool numba_has_own_limit(uint32_t caller)
+{
+    uint32_t pool = limits_apply() && library_runtime(caller) == RUNTIME_TBB
+                        ? library_of(RUNTIME_NUMBA_POOL)
+                        : 0;
+    if (!pool || !file_matches_any(library_path(pool), "tbbpool*"))
+        return false;
+    numba_limit(pool);
+    return limit_for(caller, caller).kind == LIMIT_DEFAULT;
+}
+
 static int answer_query(const struct query *query, bool may_lower)
 {
     enum runtime runtime = library_runtime(query->library);
@@ -90,7 +104,8 @@ bool counts_answer_mask(enum route route, const void *caller, int actual, struct
     loan_after_mask_query();
     struct query query = {route, caller, origin_library(caller), actual, cpuset_count(mask)};
     /* A script reads its mask to deal CPUs out among its workers. */
-    int answer = answer_query(&query, library_class(query.library) != CLASS_INTERPRETER);
+    bool may_lower = library_class(query.library) != CLASS_INTERPRETER;
+    int answer = answer_query(&query, may_lower && !numba_has_own_limit(query.library));
     if (answer < query.told)
         keep_only(mask, query.told, answer);
     return answer < query.told;

@@ -31,8 +31,11 @@ void counts_library_unloaded(void)
 
 static void *definition_in(const struct link_map *object, const struct search *search)
 {
-    const struct setter *setter = search->setter;
-    return object == search->self ? NULL : symbol_in(object, setter->name, setter->version);
+    /* A preload before the shim has had its turn, and is passing the call on. */
+    for (const struct link_map *passed = search->self; passed; passed = passed->l_prev)
+        if (object == passed)
+            return NULL;
+    return symbol_in(object, search->setter->name, search->setter->version);
 }
 
 static bool defines(const struct link_map *object, const void *search)

@@ -86,7 +86,7 @@ const char *source_read(char text[RULES_TEXT_MAX], const char *setting)
         if (failure)
             return failure;
     } else if (length < RULES_TEXT_MAX) {
-        memcpy(text, setting, length);
+        memcpy(text, setting, length + 1);
     }
     if (length + 1 >= RULES_TEXT_MAX)
         return TOO_LONG;

@@ -23,8 +23,8 @@ keeps_budget() {
 openmp() {
     needs gcc "$1"
     link_plugin "$2" plugin.so
-    keeps_budget wheels openmp PLUGIN="$PWD/plugin.so"
-    works 3 wheels openmp PLUGIN="$PWD/plugin.so" OMP_NUM_THREADS=1 AFFSHIM_THREADS=3
+    keeps_budget wheels plugin PLUGIN="$PWD/plugin.so"
+    works 3 wheels plugin PLUGIN="$PWD/plugin.so" OMP_NUM_THREADS=1 AFFSHIM_THREADS=3
 }
 check "GNU OpenMP" openmp env:tensorflow "$ENVS/tensorflow/lib/libgomp.so.1"
 check "LLVM OpenMP" openmp env:torch "$ENVS/torch/lib/libomp.so"
@@ -34,7 +34,14 @@ check "OpenBLAS, Numba and TensorFlow from conda-forge" \
     keeps_budget tensorflow "numpy numba tensorflow" NUMBA_THREADING_LAYER=omp
 check "PyPI's wheels, and Numba's own pool" keeps_budget wheels \
     "numpy scipy torch jax onnxruntime opencv rayon polars numba" NUMBA_THREADING_LAYER=workqueue
-check "oneTBB, under Numba" keeps_budget wheels numba NUMBA_THREADING_LAYER=tbb LD_LIBRARY_PATH="$ENVS/wheels/lib"
+check "Numba on oneTBB" keeps_budget wheels numba NUMBA_THREADING_LAYER=tbb LD_LIBRARY_PATH="$ENVS/wheels/lib"
+
+tbb() {
+    needs g++ lib:libtbb.so
+    g++ -O1 -shared -fPIC -o plugin.so "$ROOT/tests/programs/counts/tbb.cpp" -ltbb
+    keeps_budget wheels plugin PLUGIN="$PWD/plugin.so"
+}
+check "oneTBB" tbb
 
 blis() {
     needs lib:libblis.so.4
@@ -61,12 +68,15 @@ check "torch.set_num_threads is capped, from conda-forge" torch_setter torch
 check "torch.set_num_threads is capped, from PyPI" torch_setter wheels
 
 choices_stand() {
-    is "$(shim "${ONE[@]}" NUMBA_THREADING_LAYER=omp "$ENVS/wheels/bin/python" -c 'import numba, os
+    is "$(shim "${ONE[@]}" NUMBA_THREADING_LAYER="$1" LD_LIBRARY_PATH="$ENVS/wheels/lib" \
+        "$ENVS/wheels/bin/python" -c 'import numba, os
 print(numba.get_num_threads(), len(os.sched_getaffinity(0)), "OMP_NUM_THREADS" in os.environ)
 numba.set_num_threads(2)
 print(numba.get_num_threads())' | xargs)" "1 2 False 2"
 }
-check "under auto, a script can still ask Numba for every CPU" choices_stand
+for layer in omp tbb; do
+    check "under auto, a script can still ask Numba on $layer for every CPU" choices_stand $layer
+done
 
 threadpoolctl_is_the_same() {
     local script='import numpy, scipy.linalg, sklearn.cluster, threadpoolctl as t

@@ -47,10 +47,10 @@ def count_workers(work):
     return min(count, EXPECTED)
 
 
-def openmp():
-    plugin = ctypes.CDLL(os.environ["PLUGIN"])
-    plugin.plugin_work.restype = ctypes.c_long
-    return lambda: plugin.plugin_work(ctypes.c_long(21_000_000)) == 63_000_000
+def plugin():
+    work = ctypes.CDLL(os.environ["PLUGIN"]).plugin_work
+    work.restype = ctypes.c_long
+    return lambda: work(ctypes.c_long(21_000_000)) == 63_000_000
 
 
 def product_by(library):
