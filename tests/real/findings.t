@@ -109,6 +109,20 @@ one_worker() {
     has input-bound '.fix.text | test("num_workers=2")'
 }
 
+has_loader_workers() {
+    local child
+    for child in $(pgrep -P "$1"); do pgrep -x -P "$child" pt_data_worker && return; done
+    pgrep -x -P "$1" pt_data_worker
+}
+
+attached_loader() {
+    OMP_PROC_BIND=true SAMPLES=100000 "$ENVS/torch/bin/python" "$SCENARIOS/loader.py" &
+    wait_for has_loader_workers $!
+    afftrace attach $! --for 1.5s --json >report.json
+    only_problems stacked
+    has stacked '(.cause.library | test("^libomp")) and .fix.env == {OMP_PROC_BIND: null}'
+}
+
 bound_rank() {
     needs mpirun.openmpi
     record OMP_NUM_THREADS=2 "${MPIRUN[@]}" -np 1 "$PROGRAMS/teams" alone 1 libgomp.so.1
@@ -141,6 +155,7 @@ judge "capped: a variable that the script sets" set_by_the_script
 judge "capped: a pool sized from a pinned thread's mask" sized_from_a_pin
 judge "a pinned main thread is harmless while nothing queues behind it" harmless_pin
 judge "stacked: the line of the pin, on PyPI's PyTorch" wheel_loader
+judge "stacked: attach blames from the variables and libraries" attached_loader
 judge "input-bound: a DataLoader with one worker" one_worker
 judge "launcher-bound: one threaded rank under mpirun" bound_rank
 judge "capped: torchrun's default is to be raised, not unset" torchrun_default

@@ -71,7 +71,7 @@ static const char *pin_remark(struct survey *survey, const struct tally *phase)
     const struct process *process = phase->lead.thread->process;
     const struct binding *binding = process_main_pin(survey, process, phase->from, phase->to);
     if (!binding || binding->source != BOUND_BY_CALL || finding_is_raised(survey, "stacked") ||
-        finding_is_raised(survey, "capped") || finding_is_raised(survey, "escaped"))
+        finding_is_raised(survey, "escaped"))
         return "";
     struct finding pin = {0};
     binding_blame(survey, &pin, process->threads.items[0], binding);
@@ -92,6 +92,11 @@ const char *verdict_reassurance(struct survey *survey)
                             words_count(survey, cpuset_count(&survey->host->allowed), "CPU"),
                             survey->model->hosts.count > 1 ? " on " : "",
                             survey->model->hosts.count > 1 ? survey->host->name : "");
+    if (finding_is_raised(survey, "capped") || finding_is_raised(survey, "launcher-bound"))
+        return say(
+            survey,
+            "%s No lost time is proven, but the note below says why it may have used no more.",
+            words);
     if (process_runtime(process, RUNTIME_TENSORFLOW) && used >= 1.3)
         words = say(survey,
                     "%s TensorFlow lists one CPU device and one replica, but a device is not a "

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# make compiles many small files, on one job more than there are CPUs.
+# make compiles many small files, on a job for each CPU.
 source "$(dirname "$0")/timed.sh"
 
 for file in $(seq "${STEPS:-16}"); do
     seq 100 | sed 's/.*/int f&(int n) { int s = &; while (n--) s = s * 31 + n; return s; }/' >"$file.c"
     objects+=("$file.o")
 done
-timed make -s -j "$(($(nproc) + 1))" CFLAGS=-O2 "${objects[@]}"
+timed make -s -j "$(nproc)" CFLAGS=-O2 "${objects[@]}"

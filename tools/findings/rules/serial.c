@@ -7,6 +7,7 @@
 #include "tools/findings/work.h"
 
 #define PARALLEL_WORK 1.3
+#define PHASE_MIN_S 0.55
 
 static double step_work(const struct step *step)
 {
@@ -16,16 +17,21 @@ static double step_work(const struct step *step)
     return work;
 }
 
-/* When the first phase began that is parallel, or would be but for another finding. A pool that
+/* When the longest phase began that is parallel, or would be but for another finding. A pool that
  * spins as it starts is none. */
 static double parallel_start(const struct survey *survey)
 {
     struct tally tally = {0};
-    list_each (step, &survey->steps)
-        if (step->explained || step_work(step) >= PARALLEL_WORK ||
-            (step->run - step->spin >= 1 && step->run >= PARALLEL_WORK))
-            tally_step(&tally, step);
-    return tally.longest_s >= 0.55 ? tally.from : 0;
+    double start = 0;
+    list_each (step, &survey->steps) {
+        if (!step->explained && step_work(step) < PARALLEL_WORK &&
+            (step->run - step->spin < 1 || step->run < PARALLEL_WORK))
+            continue;
+        tally_step(&tally, step);
+        if (tally.now.stretch_s >= PHASE_MIN_S && tally.now.stretch_s == tally.longest_s)
+            start = step->to - tally.longest_s;
+    }
+    return start;
 }
 
 static void explain_torch(struct survey *survey, struct finding *finding,
