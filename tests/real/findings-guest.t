@@ -36,6 +36,7 @@ remote_memory() {
     echo 0 >/proc/sys/kernel/numa_balancing
     watch 'has remote-memory' shim "$PHASES" 0 touch@2 "then" 600 work@10
     has remote-memory '.summary | test("on node 1, far from the memory on node 0")'
+    has remote-memory '.cause.text | test("first touched")'
     watch is_healthy shim "$PHASES" 0 touch@8 "then" 600 work@10
     lacks_findings remote-memory
 }

@@ -54,9 +54,9 @@ static void report(struct survey *survey, const struct tally *tally)
         library_name(process_library(tally->lead.thread->process, CLASS_INTERPRETER));
     finding->cause.python = origin ? origin->python : NULL;
     finding->cause.text = say(survey,
-                              "the threads started%s run Python code, and the global interpreter "
+                              "the threads%s%s run Python code, and the global interpreter "
                               "lock (GIL) lets only one do so at a time",
-                              words_at(survey, origin));
+                              finding->cause.python ? " started" : "", words_at(survey, origin));
     fix_by_hand(survey, finding,
                 "use processes (ProcessPoolExecutor, multiprocessing), move the loop into NumPy or "
                 "Numba, or use a free-threaded Python; no mask or thread count helps");

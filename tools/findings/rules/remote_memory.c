@@ -7,7 +7,10 @@
 #define FAR_SHARE_MIN 0.6
 /* A node on which a process runs less than this is not where it runs. */
 #define HOME_SHARE_MIN 0.1
-#define POLICY_INTERLEAVE 3
+/* The kernel's MPOL_ numbers. */
+#define MEMORY_PREFERRED 1
+#define MEMORY_BIND 2
+#define MEMORY_INTERLEAVE 3
 
 struct distance {
     double bytes, far_bytes;
@@ -44,12 +47,13 @@ static void report(struct survey *survey, const struct tally *tally,
 {
     struct finding *finding = finding_from_tally(survey, tally, SEVERITY_NOTE);
     const struct thread *thread = tally->lead.thread;
+    uint32_t policy = survey->host->limits.memory_policy;
     finding->summary = say(survey, "%s ran on node %d, far from the memory on node %d",
                            words_busy(survey, tally), distance->run_node, distance->memory_node);
     finding->evidence = say(survey, "%d%% of the process's %.0f MB lay on other nodes, %s",
                             percent(distance->far_bytes, distance->bytes), distance->bytes / 1e6,
                             words_when(survey, tally));
-    const char *cause = survey->host->memory_nodes
+    const char *cause = policy == MEMORY_PREFERRED || policy == MEMORY_BIND
                             ? "the job's memory policy puts its pages there"
                             : "a page stays on the node of the thread that first touched it";
     if (binding_is_pin(survey, thread->process, tally->lead.binding)) {
@@ -67,7 +71,7 @@ static void report(struct survey *survey, const struct tally *tally,
 void find_remote_memory(struct survey *survey)
 {
     int node_count = survey->host->topology.node_count;
-    if (node_count < 2 || survey->host->limits.memory_policy == POLICY_INTERLEAVE)
+    if (node_count < 2 || survey->host->limits.memory_policy == MEMORY_INTERLEAVE)
         return;
     struct tally *tally = tally_new(survey);
     struct distance worst = {0};
