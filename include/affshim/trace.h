@@ -262,7 +262,6 @@ enum notice_kind {
     NOTICE_POLICY = 3,  /* something that a policy wants the user to know */
     NOTICE_UNKNOWN = 4, /* something that could not be measured */
     NOTICE_BUDGET = 5,  /* `value` is the number of threads that this process may use */
-    NOTICE_ROLE = 6,    /* `value` is 1 where the policy takes this process for a worker */
 };
 
 /* TEXT: a whole sentence for the report, where the kind needs one. */

@@ -97,8 +97,6 @@ void replay_notice(struct loader *loader, const struct record *record, double ti
     const struct record_notice *notice = record->body;
     if (notice->notice == NOTICE_BUDGET && notice->value > 0)
         process_find(loader, record->head->pid, time)->process.budget = notice->value;
-    if (notice->notice == NOTICE_ROLE && notice->value == 1)
-        process_find(loader, record->head->pid, time)->process.role = ROLE_WORKER;
     const char *text = intern_text(loader, record_field(record, TAG_TEXT));
     if (!text || notice->notice < NOTICE_BAD_SETTING || notice->notice > NOTICE_UNKNOWN)
         return;
