@@ -1,6 +1,7 @@
 #include "tools/machine/proc.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -92,10 +93,11 @@ struct span path_without_deleted(struct span path)
 }
 
 /* A process's position in /proc is a little above its id, so seeking there skips older ones. */
-void processes_list(struct id_listing *listing, int above)
+void processes_list(struct id_listing *listing, int above, int up_to)
 {
     directory_open(&listing->directory, "/proc");
     listing->above = above;
+    listing->up_to = up_to;
     if (above)
         lseek(listing->directory.descriptor, above, SEEK_SET);
 }
@@ -104,6 +106,7 @@ void threads_list(struct id_listing *listing, int pid)
 {
     directory_open(&listing->directory, proc_path(pid, 0, "task").text);
     listing->above = 0;
+    listing->up_to = INT_MAX;
 }
 
 int listing_next(struct id_listing *listing)
@@ -111,6 +114,8 @@ int listing_next(struct id_listing *listing)
     for (const char *entry; (entry = directory_next(&listing->directory));) {
         struct span name = span_of(entry);
         int id = (int)span_next_number(&name);
+        if (id > listing->up_to)
+            break;
         if (id > listing->above)
             return id;
     }

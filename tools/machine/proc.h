@@ -65,10 +65,10 @@ struct span path_without_deleted(struct span path);
 /* The ids in /proc, in rising order, or in a process's task folder. */
 struct id_listing {
     struct directory directory;
-    int above;
+    int above, up_to;
 };
 
-void processes_list(struct id_listing *listing, int above);
+void processes_list(struct id_listing *listing, int above, int up_to);
 void threads_list(struct id_listing *listing, int pid);
 /* Returns 0, and closes the listing, at its end. */
 int listing_next(struct id_listing *listing);

@@ -61,9 +61,7 @@ const char *attach_directory(const struct monitor *monitor)
 
 bool attach_sample(struct monitor *monitor, uint64_t duration_ns)
 {
-    bool lives = monitor_run(monitor, duration_ns);
-    trace_maintain();
-    return lives;
+    return monitor_run(monitor, duration_ns);
 }
 
 void attach_end(struct monitor *monitor)

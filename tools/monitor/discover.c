@@ -4,8 +4,10 @@
  * look before last: a process has its id a moment before it shows there.
  *
  * census  a reading of all of /proc, for when ids may have wrapped around */
+#include <limits.h>
 #include <unistd.h>
 
+#include "shim/base/atomic.h"
 #include "shim/job/block.h"
 #include "shim/job/image.h"
 #include "shim/job/job.h"
@@ -26,6 +28,10 @@ struct stranger {
 
 static void registered_add(struct tree *tree)
 {
+    uint32_t births = shared_load(&job.control->births);
+    if (births == tree->births && tree->processes)
+        return;
+    tree->births = births;
     bool has_dead = false;
     registry_each (entry) {
         int pid = entry->pid;
@@ -80,12 +86,12 @@ static bool orphan_adopt(struct tree *tree, const struct stranger *stranger)
     return is_ours;
 }
 
-static void descendants_add(struct tree *tree, int above)
+static void descendants_add(struct tree *tree, int above, int up_to)
 {
     struct arena arena = {0};
     LIST(struct stranger) strangers = {0};
     struct id_listing listing;
-    processes_list(&listing, above);
+    processes_list(&listing, above, up_to);
     for (struct stranger found; (found.pid = listing_next(&listing));)
         if (!map_get(&tree->by_pid, (uint64_t)found.pid) && !is_own(found.pid) &&
             task_stat_read(&found.stat, found.pid, found.pid) &&
@@ -114,10 +120,10 @@ void tree_discover(struct tree *tree)
     int *before = tree->newest_ids;
     bool wrapped = newest < before[1] || before[1] < before[0];
     if (!newest || wrapped || tree->time_ns >= tree->next_census_ns) {
-        descendants_add(tree, 0);
+        descendants_add(tree, 0, INT_MAX);
         tree->next_census_ns = tree->time_ns + CENSUS_PERIOD;
     } else if (newest != before[0]) {
-        descendants_add(tree, before[0]);
+        descendants_add(tree, before[0], newest);
     }
     before[0] = before[1] ? before[1] : newest;
     before[1] = newest;

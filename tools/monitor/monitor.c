@@ -14,7 +14,7 @@
 
 #define NEVER UINT64_MAX
 /* Without pidfds, this is how late the job's end is noticed. */
-#define PAUSE_MOST (300 * MILLISECOND)
+#define PAUSE_MOST (500 * MILLISECOND)
 #define CONTEXT_YOUNG (250 * MILLISECOND)
 #define CONTEXT_OLD SECOND
 #define FLUSH_LEAST (20 * MILLISECOND)
@@ -29,7 +29,7 @@ struct monitor {
     struct steering steering;
     struct pace pace;
     struct pause pause;
-    uint64_t steering_due_ns, context_due_ns;
+    uint64_t steering_due_ns, context_due_ns, upkeep_due_ns;
     uint64_t cpu_ns, bytes; /* what has been accounted for */
     uint32_t generation;
 };
@@ -96,8 +96,11 @@ static void look_and_steer(struct monitor *monitor)
     monitor->steering_due_ns = monitor->tree.time_ns + most(wanted_ns, rest_ns);
 }
 
-static void trace_keep_up(struct monitor *monitor)
+static void trace_keep_up(struct monitor *monitor, uint64_t now_ns)
 {
+    if (now_ns < monitor->upkeep_due_ns)
+        return;
+    monitor->upkeep_due_ns = now_ns + PAUSE_MOST;
     uint32_t generation = trace_maintain();
     if (generation == monitor->generation)
         return;
@@ -116,7 +119,7 @@ static void due_work_do(struct monitor *monitor)
 {
     uint64_t now_ns = record_now();
     bool window_due = now_ns >= monitor->window.due_ns;
-    trace_keep_up(monitor);
+    trace_keep_up(monitor, now_ns);
     if (window_due)
         profiler_collect(&monitor->window.profiler, &monitor->tree);
     if (now_ns >= monitor->steering_due_ns)
@@ -136,6 +139,8 @@ static bool job_is_over(struct monitor *monitor)
 {
     struct tree *tree = &monitor->tree;
     int pid = live_pid(monitor);
+    if (pause_watches(&monitor->pause, pid))
+        return false;
     const struct watched_process *process = map_get(&tree->by_pid, (uint64_t)pid);
     if (process ? process_lives(pid, process->start_ns) : pid != 0)
         return false;
@@ -149,20 +154,17 @@ static bool job_is_over(struct monitor *monitor)
 bool monitor_run(struct monitor *monitor, uint64_t duration_ns)
 {
     uint64_t until_ns = record_now() + least(duration_ns, NEVER / 2);
-    enum pause_end end = PAUSE_PASSED;
-    for (uint64_t next_check_ns = 0;;) {
+    bool interrupted = false;
+    for (;;) {
         due_work_do(monitor);
         uint64_t now_ns = record_now();
-        if (end == PAUSE_PROCESS_ENDED || now_ns >= next_check_ns) {
-            if (job_is_over(monitor))
-                return false;
-            next_check_ns = now_ns + PAUSE_MOST / 2;
-        }
-        if (end == PAUSE_INTERRUPTED || now_ns >= until_ns)
+        if (job_is_over(monitor))
+            return false;
+        if (interrupted || now_ns >= until_ns)
             return true;
         uint64_t due_ns = least(least(monitor->window.due_ns, monitor->steering_due_ns), until_ns);
-        end = pause_for(&monitor->pause, least(excess(due_ns, now_ns), PAUSE_MOST),
-                        live_pid(monitor));
+        interrupted = !pause_for(&monitor->pause, least(excess(due_ns, now_ns), PAUSE_MOST),
+                                 live_pid(monitor));
     }
 }
 

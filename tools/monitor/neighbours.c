@@ -1,5 +1,6 @@
 #include "tools/monitor/neighbours.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ static void survey_take(struct survey *survey, const struct tree *tree)
     *survey = (struct survey){.time_ns = record_now()};
     int own_pid = getpid();
     struct id_listing listing;
-    processes_list(&listing, 0);
+    processes_list(&listing, 0, INT_MAX);
     for (int pid; (pid = listing_next(&listing));) {
         const struct watched_process *known = map_get(&tree->by_pid, (uint64_t)pid);
         if (pid == own_pid || (known && known->standing != STANDING_APART))

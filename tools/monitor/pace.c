@@ -8,13 +8,13 @@
 #define WINDOW_OLD (500 * MILLISECOND)
 #define AGE_IN_WINDOWS 40
 #define AGE_IN_COSTLY_WINDOWS 8
-#define WINDOW_PER_THREAD (3 * MILLISECOND)
+#define WINDOW_PER_THREAD (6 * MILLISECOND)
 
 /* The allowances up to BASE_THREADS threads, a little under 0.5% of a CPU and 10 MB an hour. */
 #define BASE_THREADS 100.0
-#define CPU_SHARE 0.0035
-#define CPU_SHARE_PER_THREAD 0.000006
-#define BYTES_PER_S 2400.0
+#define CPU_SHARE 0.0032
+#define CPU_SHARE_PER_THREAD 0.000005
+#define BYTES_PER_S 2300.0
 /* What a job begins with, and what a quiet one can save up. It pays for what is done only once,
  * such as reading the mappings of a framework that is loading. */
 #define CPU_CREDIT_NS 60e6
@@ -22,7 +22,8 @@
 
 struct pace pace_begin(void)
 {
-    return (struct pace){.cpu_debt_ns = -CPU_CREDIT_NS, .byte_debt = -BYTE_CREDIT};
+    return (struct pace){
+        .recent_cpu_ns = {0, UINT64_MAX}, .cpu_debt_ns = -CPU_CREDIT_NS, .byte_debt = -BYTE_CREDIT};
 }
 
 uint64_t pace_first_window(const struct options *options)

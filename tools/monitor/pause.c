@@ -16,7 +16,7 @@ void pause_close(struct pause *pause)
     pause->descriptor_plus_one = 0;
 }
 
-enum pause_end pause_for(struct pause *pause, uint64_t duration_ns, int pid)
+bool pause_for(struct pause *pause, uint64_t duration_ns, int pid)
 {
     static enum call_safety safety;
     if (pid != pause->pid && system_call_is_safe(&safety, CALL_PIDFD_OPEN)) {
@@ -27,8 +27,12 @@ enum pause_end pause_for(struct pause *pause, uint64_t duration_ns, int pid)
     struct pollfd process = {.fd = pause->descriptor_plus_one - 1, .events = POLLIN};
     struct timespec duration = {(time_t)(duration_ns / SECOND), (long)(duration_ns % SECOND)};
     int ready = ppoll(&process, 1, &duration, NULL);
-    if (ready <= 0)
-        return ready ? PAUSE_INTERRUPTED : PAUSE_PASSED;
-    pause_close(pause);
-    return PAUSE_PROCESS_ENDED;
+    if (ready > 0)
+        pause_close(pause);
+    return ready >= 0;
+}
+
+bool pause_watches(const struct pause *pause, int pid)
+{
+    return pause->pid == pid && pause->descriptor_plus_one > 0;
 }

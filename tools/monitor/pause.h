@@ -2,6 +2,7 @@
 #ifndef AFFSHIM_MONITOR_PAUSE_H
 #define AFFSHIM_MONITOR_PAUSE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A zeroed one is ready. */
@@ -10,13 +11,10 @@ struct pause {
     int descriptor_plus_one;
 };
 
-enum pause_end {
-    PAUSE_PASSED,
-    PAUSE_PROCESS_ENDED, /* told once for a process */
-    PAUSE_INTERRUPTED,
-};
-
-enum pause_end pause_for(struct pause *pause, uint64_t duration_ns, int pid);
+/* False where a signal handler has run. A process's end cuts short only one pause. */
+bool pause_for(struct pause *pause, uint64_t duration_ns, int pid);
+/* Whether that process was alive at the end of the last pause, and its end will cut one short. */
+bool pause_watches(const struct pause *pause, int pid);
 void pause_close(struct pause *pause);
 
 #endif

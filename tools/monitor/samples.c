@@ -1,3 +1,6 @@
+/* light  a thread that hardly ran in a window and is asleep again. Most threads that run at all are
+ *        light, so they are spared two costly files: each turn on a CPU is taken to have ended in a
+ *        sleep, and what they sleep on is read only now and then */
 #include "tools/monitor/samples.h"
 
 #include "tools/monitor/emit.h"
@@ -5,6 +8,8 @@
 #include "tools/monitor/sleep.h"
 
 #define BATCH_MAX 250
+#define LIGHT_SHARE 100
+#define LIGHT_WINDOWS 16
 #define LONG_SLEEP (300 * MILLISECOND)
 
 struct batch {
@@ -60,6 +65,8 @@ static void status_read(struct watched_thread *thread)
     if (!text.length)
         return;
     thread->counters.sleeps = proc_field(text, "voluntary_ctxt_switches:");
+    /* While it was light, the times that it was preempted were taken for sleeps. */
+    thread->recorded.sleeps = least(thread->recorded.sleeps, thread->counters.sleeps);
     thread->process->library_kb = proc_field(text, "VmLib:");
 }
 
@@ -91,47 +98,71 @@ static void times_take(const struct tree *tree, struct watched_thread *thread, u
 }
 
 /* A thread that is running keeps the kind of its last sleep, if it has slept in this window. */
-static enum sleep_kind sleep_update(struct watched_thread *thread, uint64_t time_ns, bool has_run)
+static enum sleep_kind sleep_after_running(struct watched_thread *thread, bool is_light)
+{
+    enum sleep_kind last = thread->sample.sleep;
+    bool is_ordinary = last != SLEEP_UNKNOWN && last < SLEEP_DISK;
+    char state = thread->stat.state;
+    if (state == 'R')
+        return thread->sample.sleeps && last < SLEEP_STOPPED ? last : SLEEP_UNKNOWN;
+    if (is_light && is_ordinary && state == 'S' && ++thread->light_windows < LIGHT_WINDOWS)
+        return last;
+    thread->light_windows = 0;
+    return sleep_read(thread->process->pid, thread->tid, state);
+}
+
+static enum sleep_kind sleep_while_still(struct watched_thread *thread, uint64_t time_ns)
 {
     const struct watched_process *process = thread->process;
-    enum sleep_kind last = thread->sample.sleep;
-    if (has_run) {
-        thread->still_since_ns = time_ns;
-        if (thread->stat.state != 'R')
-            return sleep_read(process->pid, thread->tid, thread->stat.state);
-        return thread->sample.sleeps && last < SLEEP_STOPPED ? last : SLEEP_UNKNOWN;
-    }
-    if (last != SLEEP_FUTEX || process->thread_count > 1 || !thread->still_since_ns ||
+    enum sleep_kind kind = thread->sample.sleep;
+    if (thread->light_windows && thread->stat.state != 'R')
+        kind = sleep_read(process->pid, thread->tid, thread->stat.state);
+    thread->light_windows = 0;
+    if (kind != SLEEP_FUTEX || process->thread_count > 1 || !thread->still_since_ns ||
         time_ns < thread->still_since_ns + LONG_SLEEP)
-        return last;
+        return kind;
     thread->still_since_ns = 0;
-    return sleep_needs_own_thread(process->pid, thread->tid) ? SLEEP_DEADLOCK : last;
+    return sleep_needs_own_thread(process->pid, thread->tid) ? SLEEP_DEADLOCK : kind;
+}
+
+static bool thread_is_light(const struct watched_thread *thread, uint64_t length_ns)
+{
+    return thread->tid != thread->process->pid &&
+           excess(thread->counters.run_ns, thread->recorded.run_ns) < length_ns / LIGHT_SHARE &&
+           thread->stat.state != 'R';
 }
 
 /* Returns whether the sample says anything new. */
 static bool sample_take(const struct tree *tree, struct watched_thread *thread, uint64_t length_ns)
 {
     struct record_sample *sample = &thread->sample;
-    bool has_run = !thread->introduced || thread->counters.run_ns != thread->seen_run_ns ||
-                   thread->counters.turns != thread->seen_turns;
-    if (has_run)
+    struct counters *counters = &thread->counters;
+    bool has_run = !thread->introduced || counters->run_ns != thread->seen_run_ns ||
+                   counters->turns != thread->seen_turns;
+    bool is_light = tree->has_schedstat && thread_is_light(thread, length_ns);
+    if (is_light)
+        counters->sleeps = thread->recorded.sleeps + excess(counters->turns, thread->seen_turns);
+    else if (has_run)
         status_read(thread);
     /* A thread that execs takes over the main thread's id, with counters of its own. */
-    if (thread->counters.run_ns < thread->seen_run_ns)
-        thread->recorded = thread->counters;
+    if (counters->run_ns < thread->seen_run_ns)
+        thread->recorded = *counters;
     times_take(tree, thread, length_ns, has_run);
     if (!thread->introduced)
-        thread->recorded = thread->counters;
+        thread->recorded = *counters;
     if (!has_run || !thread->introduced) {
         held_close(&thread->stat_file);
         held_close(&thread->status_file);
     }
-    thread->seen_run_ns = thread->counters.run_ns;
-    thread->seen_turns = thread->counters.turns;
+    thread->seen_run_ns = counters->run_ns;
+    thread->seen_turns = counters->turns;
+    if (has_run)
+        thread->still_since_ns = tree->time_ns;
 
     uint8_t last_sleep = sample->sleep;
     bool is_first = !sample->tid;
-    sample->sleep = (uint8_t)sleep_update(thread, tree->time_ns, has_run);
+    sample->sleep = (uint8_t)(has_run ? sleep_after_running(thread, is_light)
+                                      : sleep_while_still(thread, tree->time_ns));
     sample->cpu = (uint16_t)thread->stat.cpu;
     if (!length_ns)
         return false;

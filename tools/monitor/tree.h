@@ -29,6 +29,7 @@ struct watched_thread {
     struct record_sample sample; /* of the last window, even if it was left out */
     uint64_t seen_run_ns, seen_turns;
     uint64_t still_since_ns; /* 0 once a long sleep has been looked into */
+    uint8_t light_windows;   /* in a row, since its sleep was read */
     uint64_t mask_hash;
     char name[TASK_NAME_SIZE];
 
@@ -74,6 +75,7 @@ struct tree {
     uint64_t time_ns;   /* of the last look */
     uint64_t origin_ns; /* the trace's start, on CLOCK_BOOTTIME */
     int newest_ids[2];  /* at the last two looks, the older first */
+    uint32_t births;    /* the registry's count, at the last look */
     uint64_t next_census_ns, next_prune_ns;
     void (*on_thread_end)(struct watched_thread *thread);
 };

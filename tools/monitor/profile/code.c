@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "shim/base/sys.h"
+#include "tools/util/map.h"
 
 #define FILES_MAX 16
+#define VERDICTS_KEPT 2048
 
 static struct {
     uint64_t key;
@@ -55,18 +57,36 @@ void code_files_close(void)
             sys_close(open_files[open_count - 1].descriptor);
 }
 
-struct code_verdict code_judge(int tid, const struct code_range *range,
-                               const struct pc_sample *sample)
+static struct code_verdict code_read_and_judge(int tid, const struct code_file *file,
+                                               uint64_t offset, const struct pc_sample *sample)
 {
     struct code_around code = {0};
-    uint64_t offset = sample->pc - range->start + range->offset;
-    if (!range->file->inode || offset < CODE_REACH ||
-        pread(file_descriptor(tid, range->file), &code, sizeof code, (off_t)offset - CODE_REACH) <=
+    if (!file->inode || offset < CODE_REACH ||
+        pread(file_descriptor(tid, file), &code, sizeof code, (off_t)offset - CODE_REACH) <=
             CODE_REACH)
         return (struct code_verdict){.kind = CODE_WORK};
 #ifdef __x86_64__
+    (void)sample;
     return code_judge_x86_64(&code);
 #else
     return code_judge_aarch64(&code, sample->call_number);
 #endif
+}
+
+/* Samples keep falling on the same few instructions. One that makes a system call may make another
+ * the next time. */
+struct code_verdict code_judge(int tid, const struct code_range *range,
+                               const struct pc_sample *sample)
+{
+    static struct {
+        uint64_t key;
+        struct code_verdict verdict;
+    } known[VERDICTS_KEPT];
+    uint64_t offset = sample->pc - range->start + range->offset;
+    uint64_t key = hash_bytes(range->file->key, &offset, sizeof offset);
+    size_t at = key % VERDICTS_KEPT;
+    if (known[at].key != key || known[at].verdict.kind == CODE_AFTER_SYSTEM_CALL)
+        known[at].verdict = code_read_and_judge(tid, range->file, offset, sample);
+    known[at].key = key;
+    return known[at].verdict;
 }
