@@ -1,5 +1,6 @@
 #include "shim/announce.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -11,20 +12,25 @@
 #include "shim/job/job.h"
 #include "shim/job/registry.h"
 
-/* One buffer serves the path and then the record: the stack may be small, and pages cost time. */
-static uint64_t buffer[RECORD_SIZE_MAX / 8];
+#define PROGRAM_PATH_MAX 1024
 
-static void program_find(void)
+/* /proc is slow for a new process, so the path that exec was given serves where it is the real
+ * file's: not a link, and not a script, whose interpreter has another name. */
+static __attribute__((noinline)) uint32_t program_find(const struct command *command)
 {
-    char *path = (char *)buffer;
-    long length = sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, CONTROL_PATH_MAX);
+    const char *given = (const char *)getauxval(AT_EXECFN);
+    char path[PROGRAM_PATH_MAX];
+    if (given && given[0] == '/' && strcmp(path_base(given), command->name) == 0 &&
+        sys_call(SYS_readlinkat, AT_FDCWD, given, path, 1) == -EINVAL)
+        return record_name(given);
+    long length = sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
     path[length > 0 ? length : 0] = '\0';
-    job.program = record_name(length > 0 ? path : (const char *)getauxval(AT_EXECFN));
+    return record_name(length > 0 ? path : given);
 }
 
 static void announce_start(int pid, struct record_process_start *start, const struct cpuset *mask)
 {
-    struct record_builder record = {buffer, 0, sizeof buffer};
+    RECORD_BUILDER(record, sizeof *mask + 64);
     record_begin(&record, RECORD_PROCESS_START, record_now(), pid, pid, start, sizeof *start);
     record_add_mask(&record, TAG_MASK, mask);
     record_commit(&record);
@@ -35,8 +41,8 @@ static void announce_exec(const struct command *command, struct control_process 
                           const struct cpuset *mask, const char *allowed_by)
 {
     int pid = (int)sys_call(SYS_getpid);
-    program_find();
-    struct record_builder record = {buffer, 0, sizeof buffer};
+    job.program = program_find(command);
+    RECORD_BUILDER(record, RECORD_SIZE_MAX);
     image_record(&record, record_now(), pid, &(struct record_call){0},
                  record_name_text(job.program), command->arguments, environ, mask);
 

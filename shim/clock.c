@@ -9,7 +9,16 @@
 #define VDSO_CLOCK "__kernel_clock_gettime"
 #endif
 
+/* The vDSO's pages cost a new process more to fault in than this many system calls do. */
+#define FIRST_READS 16
+
 static int (*vdso_clock)(clockid_t clock, struct timespec *time);
+static unsigned reads;
+
+void clock_note_fork(void)
+{
+    reads = 0;
+}
 
 void clock_find(void)
 {
@@ -19,7 +28,10 @@ void clock_find(void)
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    return vdso_clock ? vdso_clock(clock, time) : (int)sys_call(SYS_clock_gettime, clock, time);
+    if (vdso_clock && reads >= FIRST_READS)
+        return vdso_clock(clock, time);
+    reads++;
+    return (int)sys_call(SYS_clock_gettime, clock, time);
 }
 
 __asm__(".hidden clock_gettime");

@@ -5,5 +5,6 @@
 
 /* Until this has run, reading a clock takes a system call. */
 void clock_find(void);
+void clock_note_fork(void);
 
 #endif

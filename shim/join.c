@@ -95,7 +95,8 @@ static bool start_job(const struct command *command, const struct ticket *ticket
     }
     bool is_new;
     if (!block_make(&plan, &is_new)) {
-        job_say("there is no memory left for the job's control block; nothing is recorded");
+        if (!ticket->has_block)
+            job_say("there is no memory left for the job's control block; nothing is recorded");
         return false;
     }
     announce_first_image(command, is_new);

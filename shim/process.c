@@ -1,5 +1,6 @@
 #include "shim/process.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -15,6 +16,9 @@
 void birth_begin(struct birth *birth, enum route route, const void *caller)
 {
     job_earn();
+    /* Each child would look these up anew, and fault in the C library's tables to do so. */
+    hook_next(HOOK__exit);
+    hook_next(HOOK_execve);
     birth->call = hook_call(route, caller);
     birth->time_ns = record_now();
     birth->parent_pid = hook_pid();
@@ -47,12 +51,12 @@ void birth_begin_fork(struct birth *birth, enum route route, const void *caller)
     self_expect_fork(birth);
 }
 
-void birth_end_fork(struct birth *birth, int result, int error)
+void birth_end_fork(struct birth *birth, int result)
 {
     bool is_in_job = result != 0 || hook_enter();
     self_settle_fork();
     if (result != 0) {
-        birth_end(birth, result > 0 ? result : 0, result > 0 ? 0 : error);
+        birth_end(birth, result > 0 ? result : 0, result > 0 ? 0 : errno);
     } else if (is_in_job) {
         counts_forked_child();
         masks_forked_child(&birth->masks);

@@ -20,7 +20,7 @@ void birth_end(struct birth *birth, int child, int error);
 
 /* Around a call that copies the process, such as fork(). `result` is what fork() would return. */
 void birth_begin_fork(struct birth *birth, enum route route, const void *caller);
-void birth_end_fork(struct birth *birth, int result, int error);
+void birth_end_fork(struct birth *birth, int result);
 
 /* In a child that has its parent's image. `birth` is NULL where no hook saw it. */
 void process_announce_child(const struct birth *birth, int parent_pid);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "shim/base/sys.h"
+#include "shim/clock.h"
 #include "shim/process.h"
 #include "shim/start.h"
 
@@ -35,6 +36,7 @@ static void self_become_child(int pid, const struct birth *birth)
 {
     int parent_pid = (int)sys_call(SYS_getppid);
     *process_pid = thread.pid = thread.tid = pid;
+    clock_note_fork();
     if (parent_pid)
         process_announce_child(birth, parent_pid);
     else

@@ -41,7 +41,7 @@ void ticket_read(struct ticket *ticket, char *const *environment)
     struct span rest = span_of(value ? value : variable_find(environment, OPEN_MPI_VARIABLE));
     struct span id = span_take(&rest, ':');
     /* It becomes part of a path. */
-    if (id.length >= sizeof ticket->id || strspn(id.start, "0123456789abcdef") < id.length)
+    if (id.length >= sizeof ticket->id || memchr(id.start, '/', id.length))
         return;
     memcpy(ticket->id, id.start, id.length);
     ticket->has_block = id.length && block_parse_handle(&rest, &ticket->block);

@@ -114,6 +114,16 @@ survives_an_address_space_limit() {
 }
 check 'an address-space limit loses nothing' survives_an_address_space_limit
 
+# The limit leaves room for the library, and none for the control block.
+survives_without_room_to_join() {
+    local peak
+    peak=$(shim AFFSHIM_DISABLE=1 "${calls[@]}" peak)
+    shim sh -c 'ulimit -v "$0"; "$@"; exit' $((peak + 400)) "${calls[@]}" 100 2>errors
+    is "$(returned) $(<errors)" '100 '
+    lacks_something 'address-space limit'
+}
+check 'an address-space limit that keeps a child out of the job' survives_without_room_to_join
+
 survives_without_descriptors() {
     shim "${calls[@]}" 10 no_descriptors 20000
     lacks_something 'could not be written'

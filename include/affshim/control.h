@@ -112,11 +112,12 @@ struct control {
     bool ended;
     uint32_t settings[CONTROL_SETTINGS]; /* hashes of the values that the monitor goes by */
     char program[48];
+    /* A new image reads what is above, and this: one page, in all. */
+    char path[CONTROL_PATH_MAX]; /* of the trace file */
     struct control_area areas[CONTROL_AREAS];
     struct control_shell_call shell_calls[CONTROL_SHELL_CALLS];
     uint32_t lines_said[CONTROL_LINES];
     char place[CONTROL_PATH_MAX]; /* the directory that holds the job's directory */
-    char path[CONTROL_PATH_MAX];  /* of the trace file */
     char refusal[512];            /* why the place is not the one that was wanted, if so */
     _Alignas(8) char early[CONTROL_EARLY_BYTES]; /* the file's start, before there is a file */
     uint16_t name_table[CONTROL_NAMES * 2];

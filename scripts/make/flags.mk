@@ -22,9 +22,10 @@ COMMON_CFLAGS = $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread \
 
 # The preload: thread-local storage that never allocates, and no fortified call that could abort.
 SHIM_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
-# Binding at load keeps the resolver out of signal handlers and small stacks.
+# Binding at load keeps the resolver out of signal handlers and small stacks. Code shares its
+# mapping with constants, since each mapping costs every fork and exec time.
 SHIM_LDFLAGS = -shared -static-libgcc -Wl,-soname,libaffshim.so,-z,now,-z,relro,-z,defs \
-	-Wl,-z,nodelete,-z,noexecstack,--gc-sections $(LDFLAGS)
+	-Wl,-z,nodelete,-z,noexecstack,-z,noseparate-code,--gc-sections $(LDFLAGS)
 # Before glibc 2.34 the hooked functions live in these, and the host may not have loaded them.
 SHIM_LIBS := -Wl,--no-as-needed -ldl -lpthread
 

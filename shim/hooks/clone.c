@@ -17,7 +17,7 @@ static int clone_child(void *wrapped)
 {
     struct clone_call *call = wrapped;
     if (!(call->flags & CLONE_VM))
-        birth_end_fork(&call->birth, 0, 0);
+        birth_end_fork(&call->birth, 0);
     else if (self_borrow())
         process_announce_child(&call->birth, call->birth.parent_pid);
     int code = call->function(call->argument);
@@ -64,6 +64,6 @@ EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument
     int result = REAL(clone)(is_wrapped ? clone_child : function, stack, flags,
                              is_wrapped ? &call : argument, parent_tid, storage, child_tid);
     self_take_back();
-    birth_end_fork(&call.birth, result, errno);
+    birth_end_fork(&call.birth, result);
     return result;
 }

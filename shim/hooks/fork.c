@@ -1,5 +1,4 @@
 /* The calls that copy a process. Those of libc that fork inside do so past the hook of fork(). */
-#include <errno.h>
 #include <pty.h>
 #include <unistd.h>
 
@@ -16,7 +15,7 @@ static pid_t fork_through(pid_t (*real)(void), const void *caller)
     struct birth birth;
     birth_begin_fork(&birth, ROUTE_FORK, caller);
     pid_t result = real();
-    birth_end_fork(&birth, result, errno);
+    birth_end_fork(&birth, result);
     return result;
 }
 
@@ -40,7 +39,7 @@ EXPORT pid_t forkpty(int *master, char *name, const struct termios *settings,
     struct birth birth;
     birth_begin_fork(&birth, ROUTE_FORKPTY, CALLER);
     pid_t result = REAL(forkpty)(master, name, settings, size);
-    birth_end_fork(&birth, result, errno);
+    birth_end_fork(&birth, result);
     return result;
 }
 
@@ -53,9 +52,8 @@ EXPORT int daemon(int keep_directory, int keep_descriptors)
     birth_begin_fork(&birth, ROUTE_DAEMON, CALLER);
     shared_add(&job.control->pending_forks, 1);
     int result = REAL(daemon)(keep_directory, keep_descriptors);
-    int error = errno;
     bool is_child = getpid() != birth.parent_pid;
-    birth_end_fork(&birth, is_child ? 0 : -1, error);
+    birth_end_fork(&birth, is_child ? 0 : -1);
     if (is_child && hook_enter())
         process_record_exit(birth.parent_pid, 0, false);
     shared_subtract(&job.control->pending_forks, 1);

@@ -40,21 +40,30 @@ struct handover {
     struct masks_birth masks;
 };
 
-static struct handover handovers[64];
+#define POOL_SIZE 64
+
+static struct handover *pool;
 static uint32_t last_serial;
 static _Thread_local enum thread_ending ending; /* unknown in a thread that no hook started */
 
+static struct handover *handovers_map(size_t count)
+{
+    long address = sys_call(SYS_mmap, NULL, count * sizeof *pool, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return address < 0 ? NULL : (struct handover *)address;
+}
+
 static struct handover *handover_take(void)
 {
-    for (struct handover *one = handovers; one < handovers + ARRAY_LENGTH(handovers); one++)
+    if (!shared_load(&pool))
+        (void)shared_change(&pool, NULL, handovers_map(POOL_SIZE));
+    for (struct handover *one = shared_load(&pool); one && one < pool + POOL_SIZE; one++)
         if (!shared_load(&one->is_taken) && shared_change(&one->is_taken, 0, 1))
             return one;
-    long page = sys_call(SYS_mmap, NULL, sizeof *handovers, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page < 0)
-        return NULL;
-    ((struct handover *)page)->is_mapped = true;
-    return (struct handover *)page;
+    struct handover *own = handovers_map(1);
+    if (own)
+        own->is_mapped = true;
+    return own;
 }
 
 static void handover_free(struct handover *handover)

@@ -31,6 +31,8 @@ bool block_search(bool (*accept)(const struct control *control, const void *wish
                   const void *wish);
 bool block_find_by_id(const char *id);
 void block_detach(void);
+/* Whether a process of the job could not join it for its address-space limit. */
+bool block_was_out_of_reach(void);
 bool block_is_on_this_host(const struct control *control);
 
 /* Makes a block by job.options, with its first process registered and its JOB record. Of ranks that

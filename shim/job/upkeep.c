@@ -4,6 +4,7 @@
 
 #include "shim/base/atomic.h"
 #include "shim/base/sys.h"
+#include "shim/job/block.h"
 #include "shim/job/registry.h"
 #include "shim/job/watch.h"
 #include "shim/job/writer.h"
@@ -32,6 +33,12 @@ void trace_add_losses(uint32_t losses)
     trace_add_flags(0);
 }
 
+static void trace_note_absent_processes(void)
+{
+    if (!(job.control->header.losses & LOSS_ADDRESS_SPACE) && block_was_out_of_reach())
+        trace_add_losses(LOSS_ADDRESS_SPACE);
+}
+
 /* Offsets go on from where they were, so the new file has a hole where the old records lay. */
 static void trace_begin_again(void)
 {
@@ -55,6 +62,7 @@ uint32_t trace_maintain(void)
     if (sys_call(SYS_faccessat, AT_FDCWD, control->path, F_OK) == -ENOENT &&
         registry_has_live(control, PROCESS_EXITED))
         trace_begin_again();
+    trace_note_absent_processes();
     uint64_t progress = trace_size() + shared_load(&control->header.lost_records);
     if (progress != written)
         file_write_header();
@@ -77,6 +85,7 @@ void trace_finish(void)
             sys_call(SYS_ftruncate, descriptor, end);
         sys_close(descriptor);
     }
+    trace_note_absent_processes();
     trace_add_flags(TRACE_CLOSED);
 }
 

@@ -12,6 +12,9 @@
 /* A record belongs to the segment in which it starts. */
 #define WINDOW_SIZE (SEGMENT_SIZE + RECORD_SIZE_MAX)
 
+/* Most images record little but their start and their end, and a mapping costs more than that. */
+#define STORES_BEFORE_MAPPING 4
+
 /* A state is a tag, which names the generation and the segment, above a count of users. */
 #define USERS ((UINT64_C(1) << 24) - 1)
 #define BEING_REPLACED (~USERS | 1)
@@ -24,6 +27,7 @@ struct window {
 };
 
 static struct window windows[4];
+static uint64_t slow_stores;
 
 static uint64_t window_tag(uint64_t offset)
 {
@@ -85,7 +89,7 @@ static __attribute__((noinline)) uint32_t window_store_slowly(struct window **wi
         return file_loss(descriptor);
     uint64_t start = offset - offset % SEGMENT_SIZE;
     uint32_t loss = file_extend(descriptor, &status, start, offset + size);
-    if (!loss && !*window)
+    if (!loss && !*window && shared_add(&slow_stores, 1) >= STORES_BEFORE_MAPPING)
         *window = window_map(tag, descriptor, start, status.st_ino);
     if (!loss && *window && (*window)->inode == status.st_ino) {
         shared_store(&(*window)->file_size, (uint64_t)status.st_size);

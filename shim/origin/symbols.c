@@ -3,7 +3,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/auxv.h>
+
+#include "shim/base/text.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -39,16 +42,6 @@ static struct tables tables_of(const struct link_map *object)
     return tables;
 }
 
-/* Not strcmp(), which a sanitizer may intercept while it is still starting. */
-static bool same_name(const char *a, const char *b)
-{
-    while (*a && *a == *b) {
-        a++;
-        b++;
-    }
-    return *a == *b;
-}
-
 static bool has_version(const struct tables *tables, uint32_t index, const char *version)
 {
     ElfW(Half) number = tables->versions ? tables->versions[index] : VER_NDX_GLOBAL;
@@ -58,7 +51,7 @@ static bool has_version(const struct tables *tables, uint32_t index, const char 
         const ElfW(Verdef) *definition = (const void *)at;
         const ElfW(Verdaux) *name = (const void *)(at + definition->vd_aux);
         if (definition->vd_ndx == (number & ~VERSION_HIDDEN))
-            return same_name(tables->strings + name->vda_name, version);
+            return strcmp(tables->strings + name->vda_name, version) == 0;
         at = definition->vd_next ? at + definition->vd_next : NULL;
     }
     return false;
@@ -69,7 +62,7 @@ static bool defines(const struct tables *tables, uint32_t index, const char *nam
 {
     const ElfW(Sym) *symbol = &tables->symbols[index];
     return symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
-           same_name(tables->strings + symbol->st_name, name) &&
+           strcmp(tables->strings + symbol->st_name, name) == 0 &&
            has_version(tables, index, version);
 }
 
@@ -123,12 +116,9 @@ void *symbol_in(const struct link_map *object, const char *name, const char *ver
 
 static bool is_c_library(const struct link_map *object)
 {
-    const char *name = object->l_name;
-    for (const char *at = name; *at; at++)
-        if (*at == '/')
-            name = at + 1;
-    return same_name(name, "libc.so.6") || same_name(name, "libpthread.so.0") ||
-           same_name(name, "libdl.so.2");
+    const char *name = path_base(object->l_name);
+    return strcmp(name, "libc.so.6") == 0 || strcmp(name, "libpthread.so.0") == 0 ||
+           strcmp(name, "libdl.so.2") == 0;
 }
 
 const struct link_map *object_self(void)

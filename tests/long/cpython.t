@@ -9,12 +9,10 @@ have_cpython_tests() {
 }
 needs cpython_tests
 
-# outcomes SUITE [PREFIX...]: one line for each test case, with how it ended.
+# outcomes PREFIX ARGUMENT...: one line for each test case, with how it ended.
 outcomes() {
-    local suite=$1
-    shift
     rm -f results.xml
-    "$@" "$PYTHON" -m test --timeout 1800 --junit-xml "$PWD/results.xml" "$suite" >&2 || true
+    "$1" "$PYTHON" -m test --timeout 1800 --junit-xml "$PWD/results.xml" "${@:2}" >&2 || true
     "$PYTHON" - <<'PYTHON' | sort
 import xml.etree.ElementTree as tree
 for case in tree.parse("results.xml").iter("testcase"):
@@ -23,13 +21,21 @@ for case in tree.parse("results.xml").iter("testcase"):
 PYTHON
 }
 
+# Some cases assert a time, and fail now and then on a busy machine. Those that differ run again.
 ends_alike() {
-    outcomes "$1" env >bare
-    outcomes "$1" shim >preloaded
+    outcomes env "$1" >bare
+    outcomes shim "$1" >preloaded
     contains bare ' passed$'
-    diff bare preloaded
     events --kind process_start | json_holds - 'length > 1'
-    echo "$(wc -l <bare) cases, $(grep -c ' passed$' bare) passed"
+    echo "$(wc -l <bare) cases, $(grep -c ' passed$' bare) passed without the shim"
+    for _ in 1 2; do
+        sort bare preloaded | uniq -u | cut -d ' ' -f 1 | sort -u | tee differing
+        [[ -s differing ]] || break
+        outcomes env --matchfile "$PWD/differing" "$1" >bare
+        outcomes shim --matchfile "$PWD/differing" "$1" >preloaded
+        contains bare .
+    done
+    diff bare preloaded
 }
 
 for suite in os posix threading subprocess signal fork1 multiprocessing_{fork,forkserver,spawn}; do

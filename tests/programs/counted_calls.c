@@ -41,6 +41,10 @@ static void take_step(const char *step)
     } else if (is("crash")) {
         limit(RLIMIT_CORE, 0);
         raise(SIGSEGV);
+    } else if (is("peak")) {
+        static char status[8192];
+        assert(read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) > 0);
+        printf("%ld\n", atol(strstr(status, "VmPeak:") + 7));
     } else if (is("_exit")) {
         _exit(0);
     } else if (is("no_descriptors")) {

@@ -30,6 +30,30 @@ built_with_asan() {
 }
 check 'a program built with ASan' built_with_asan
 
+# ThreadSanitizer needs a layout of memory that full address randomisation may not give it.
+built_with_tsan() {
+    cc -D_GNU_SOURCE -fsanitize=thread -pthread -o volume -x c - <<'C'
+#include <pthread.h>
+#include <sched.h>
+static void *run(void *depth)
+{
+    cpu_set_t mask;
+    pthread_t threads[3];
+    sched_getaffinity(0, sizeof mask, &mask);
+    sched_setaffinity(0, sizeof mask, &mask);
+    for (int at = 0; depth && at < 3; at++)
+        pthread_create(&threads[at], NULL, run, (char *)depth - 1);
+    for (int at = 0; depth && at < 3; at++)
+        pthread_join(threads[at], NULL);
+    return NULL;
+}
+int main(void) { return run((void *)3) != NULL; }
+C
+    setarch -R shim AFFSHIM_POLICY=spread ./volume 2>errors || fail "$(<errors)"
+    is "$(<errors) $(count_of set_affinity)" ' 40'
+}
+check 'ThreadSanitizer finds no race in the shim' built_with_tsan
+
 under_faketime() {
     needs faketime
     shim faketime -f '2001-01-01 00:00:00' sh -c 'date +%Y; sleep 0.2; env true' >output
