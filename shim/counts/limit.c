@@ -53,7 +53,7 @@ static struct limit limit_of_process(bool may_wait)
     else if (!options->threads && options->policy == POLICY_AUTO)
         limit = (struct limit){LIMIT_DEFAULT, THREADS_AUTO, OPTION_POLICY, NULL};
     if (!limit.threads)
-        return (struct limit){LIMIT_NONE};
+        return (struct limit){.kind = LIMIT_NONE};
     if (limit.threads == THREADS_AUTO)
         limit.threads = share_of_budget(may_wait);
     if (!options->dry_run)
@@ -85,7 +85,7 @@ static const struct rule *rule_for(uint32_t caller, uint32_t pool)
 struct limit limit_for(uint32_t caller, uint32_t pool)
 {
     if (!limits_apply() || hook_in_vfork_child())
-        return (struct limit){LIMIT_NONE};
+        return (struct limit){.kind = LIMIT_NONE};
     const struct rule *rule = rule_for(caller, pool);
     if (!rule)
         return limit_of_process(true);

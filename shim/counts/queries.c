@@ -66,7 +66,7 @@ static int answer_query(const struct query *query, bool may_lower)
 {
     enum runtime runtime = library_runtime(query->library);
     enum runtime_class class = runtime_info(runtime)->class;
-    struct limit limit = {LIMIT_NONE};
+    struct limit limit = {.kind = LIMIT_NONE};
     /* These two get a variable instead, and bind their threads by what they are told. */
     may_lower &= class != CLASS_OPENMP && class != CLASS_BLAS;
     bool is_forced = job.options.threads || job.options.worker_threads || job.options.rules;

@@ -37,7 +37,7 @@ int setter_count(const struct setter *setter, const struct resolution *found, in
     bool may_rewrite =
         requested > 0 && (job.options.threads || job.options.worker_threads || job.options.rules);
     struct limit limit =
-        may_rewrite ? limit_for(call.origin.library, pool) : (struct limit){LIMIT_NONE};
+        may_rewrite ? limit_for(call.origin.library, pool) : (struct limit){.kind = LIMIT_NONE};
     bool rewrites =
         limit.kind == LIMIT_EXACT || (limit.kind == LIMIT_CAP && requested > limit.threads);
     return limit_record_threads(&limit, call, pool, requested,

@@ -139,8 +139,8 @@ static const char *answer_count(const struct variable *variable, const void *cal
     int natural = limit_natural_threads();
     if (!default_threads[runtime])
         default_threads[runtime] = natural;
-    struct limit limit =
-        library_needs_truth(library) ? (struct limit){LIMIT_NONE} : limit_for(library, library);
+    struct limit limit = library_needs_truth(library) ? (struct limit){.kind = LIMIT_NONE}
+                                                      : limit_for(library, library);
     if (!limit.kind || (limit.kind == LIMIT_DEFAULT &&
                         (limit.threads >= natural || !policy_may_lower(variable, runtime))))
         return value;

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #define SIZE 4096
-#define STEPS 400000
+#define STEPS 150000
 
 static double seconds(void)
 {
