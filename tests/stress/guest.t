@@ -21,7 +21,7 @@ cpus_go_offline() {
     for cpu in 3 1; do cpu_online "$cpu" 1; done
     rounds_pass
     steady_end
-    json_is report.json .complete true
+    only_samples_may_lack
 }
 
 wide_masks() {

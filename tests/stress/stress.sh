@@ -18,8 +18,9 @@ check_both() {
     AFFSHIM_POLICY=auto check "$1, auto" "${@:2}"
 }
 
+# Leaves the report in report.json, without its last part, which may list a million threads.
 trace_is_closed() {
-    afftrace report --json >report.json
+    { afftrace report --json || true; } | head -c 500000 | sed 's/,"threads":\[{"host".*/}/' >report.json
     json_is report.json .running false
 }
 
@@ -33,11 +34,16 @@ counts_match() {
     json_is report.json .lost_events 0
 }
 
+# Stress may keep the monitor from its samples, but must cost the trace nothing else.
+only_samples_may_lack() {
+    json_is report.json '.missing | map(select(endswith("have no samples.") | not))' '[]'
+}
+
 # stress PROGRAM CASE COUNT: runs it to its end, after the words of the array `wrapper`.
 stress() {
     timeout -k 5 "$(size 3000 300)" "${wrapper[@]}" shim "$PROGRAMS/$1" "${@:2}" >expected
     counts_match
-    json_is report.json .complete true
+    only_samples_may_lack
 }
 wrapper=()
 

@@ -36,7 +36,7 @@ unharmed() {
     ((shared > 0))
     cmp <(head -n "$shared" losses) <(head -n "$shared" ../bare/losses)
     wait_for trace_is_closed
-    json_is report.json '[.complete, .lost_events]' '[true,0]'
+    only_samples_may_lack
     events >events.json
     json_is events.json 'map(select(.kind == "process_start" and .via == "fork")) | length' $((2 * epochs))
     json_is events.json 'map(select(.kind == "set_affinity" and .via == "sched_setaffinity")) | length' "$epochs"

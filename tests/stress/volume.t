@@ -9,8 +9,7 @@ reused_ids() {
     wrapper=(unshare --map-root-user --pid --fork --mount-proc
         sh -c '"$@" && while pgrep -x afftrace >/dev/null; do sleep 0.05; done' sh)
     stress stress_volume reused-ids "$1"
-    afftrace threads --json >threads.json
-    json_holds threads.json "[.. | objects | select(.tid == 5000)] | length > $1 / 10"
+    (($(afftrace report --json | jq '.threads | map(select(.tid == 5000)) | length') > $1 / 10))
 }
 
 check_both "short threads" stress stress_volume short-threads "$(size 1000000 10000)"
