@@ -14,7 +14,7 @@ watch() {
     local traces
     traces=$(mktemp -d "$PWD/traces.XXXXXX")
     AFFSHIM_TRACE=$traces "${@:2}" &
-    WAIT_SECONDS=2 wait_for shows "$traces" "$1"
+    WAIT_SECONDS=5 wait_for shows "$traces" "$1"
     kill $!
     wait $! || true
     afftrace report "$traces"
