@@ -19,6 +19,16 @@ tree_is_sampled() {
 }
 check "attach samples a tree without the shim or root, and keeps no secret" tree_is_sampled
 
+launch_mask_is_recovered() {
+    needs two_cpus lib:libgomp.so.1
+    start env LD_PRELOAD=libgomp.so.1 OMP_PROC_BIND=true "$PROGRAMS/activity" tick
+    afftrace attach "$pid" --for 0.1s --json >report.json
+    json_is report.json '[.hosts[0].allowed, (.threads | map(.mask) | unique)]' "[\"$CPUS\",[\"$CPU0\"]]"
+    start taskset -c "$CPU0" "$PROGRAMS/activity" tick
+    afftrace attach "$pid" --for 0.1s --json | json_is - '.hosts[0].allowed' "$CPU0"
+}
+check "a mask that OpenMP narrowed is not taken for the launch mask; taskset's is" launch_mask_is_recovered
+
 ends_early() {
     start "$PROGRAMS/activity" tick
     local thread attach

@@ -137,7 +137,7 @@ struct record_name {
     uint32_t number;
 };
 
-/* Once in a file, about its first process. MASK: the launch mask. */
+/* About a file's first process. MASK: the launch mask. `attach` corrects it with a second one. */
 struct record_job {
     uint32_t online_cpus;
     uint32_t uid;

@@ -26,14 +26,35 @@ static bool is_current(const struct code_map *code, const struct watched_process
            code->library_kb == process->library_kb;
 }
 
+static void runtimes_record(struct watched_process *process, uint64_t time_ns)
+{
+    struct code_map *code = &process->code;
+    if (code->image != process->image)
+        code->recorded_count = 0;
+    code->image = process->image;
+    code->library_kb = process->library_kb;
+    for (size_t at = 0; at < code->count; at++)
+        if (code->ranges[at].file->runtime != RUNTIME_NONE)
+            runtime_record(process, code->ranges[at].file, time_ns);
+}
+
+void libraries_catch_up(struct watched_process *process, int tid)
+{
+    uint64_t now_ns = record_now();
+    if (process->code.library_kb == process->library_kb ||
+        now_ns < process->code.read_ns + PAUSE_LEAST)
+        return;
+    code_map_read(&process->code, tid, now_ns);
+    runtimes_record(process, now_ns);
+}
+
 static void process_libraries_record(const struct tree *tree, struct watched_process *process)
 {
     struct code_map *code = &process->code;
     uint64_t pause_ns = process->library_kb ? PAUSE_LEAST + PAUSE_PER_FILE * code->count
                                             : most(SECOND, code->read_ns / 4);
-    if (code->image != process->image)
-        code->recorded_count = 0;
-    else if (is_current(code, process) || tree->time_ns < code->read_ns + pause_ns)
+    if (code->image == process->image &&
+        (is_current(code, process) || tree->time_ns < code->read_ns + pause_ns))
         return;
 
     const struct watched_process *parent = map_get(&tree->by_pid, (uint64_t)process->parent_pid);
@@ -41,11 +62,7 @@ static void process_libraries_record(const struct tree *tree, struct watched_pro
         code_map_copy(code, &parent->code);
     else
         code_map_read(code, process->threads->tid, tree->time_ns);
-    code->image = process->image;
-    code->library_kb = process->library_kb;
-    for (size_t at = 0; at < code->count; at++)
-        if (code->ranges[at].file->runtime != RUNTIME_NONE)
-            runtime_record(process, code->ranges[at].file, tree->time_ns);
+    runtimes_record(process, tree->time_ns);
 }
 
 void libraries_record(const struct tree *tree)

@@ -5,5 +5,7 @@
 
 /* Records the runtimes that each process has loaded since the last time. */
 void libraries_record(const struct tree *tree);
+/* For an address in no known file: reads the mappings now, if they have changed. */
+void libraries_catch_up(struct watched_process *process, int tid);
 
 #endif

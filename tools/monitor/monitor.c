@@ -6,6 +6,7 @@
 #include "shim/job/registry.h"
 #include "shim/job/watch.h"
 #include "tools/monitor/emit.h"
+#include "tools/monitor/launch_mask.h"
 #include "tools/monitor/pace.h"
 #include "tools/monitor/pause.h"
 #include "tools/monitor/samples.h"
@@ -182,8 +183,10 @@ static void sampling_begin(struct monitor *monitor)
     if (!monitor->tree.has_schedstat)
         emit_unknown("This kernel does not tell how long threads wait for a CPU, so queueing is "
                      "unknown.");
-    if (monitor->tree.attached)
+    if (monitor->tree.attached) {
         window_begin_late(window, &monitor->tree);
+        launch_mask_record(&monitor->tree, &monitor->context);
+    }
     window->due_ns = window->start_ns + pace_first_window(&job.options);
     /* A job earns its monitor up to a second late. How busy the CPUs were until then is unknown. */
     if (record_now() < window->start_ns + (window->due_ns - window->start_ns) / 2)

@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #include "tools/monitor/emit.h"
+#include "tools/monitor/libraries.h"
 #include "tools/monitor/profile/code.h"
 
 #define OPENMP_WAITING_PERCENT 20
@@ -91,6 +92,8 @@ void tally_add(struct tally *tally, const struct watched_thread *thread,
                const struct pc_sample *sample)
 {
     const struct code_map *code = &thread->process->code;
+    if (!code_map_find(code, sample->pc))
+        libraries_catch_up(thread->process, thread->tid);
     const struct code_range *range = code_map_find(code, sample->pc);
     if (!range) {
         entry_find(tally, code, NULL)->counts.samples++;

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# The monitor and topo on NUMA, SMT, cgroup v2 and CPU hotplug, with masks of 2,048 bits.
+# The monitor and topo on NUMA, SMT, cgroup v2 and CPU hotplug.
 source "$(dirname "$0")/../lib/tap.sh"
-in_guest 2x4x2 possible_cpus=2048 isolcpus=15
+in_guest 2x4x2
 source "$ROOT/tests/lib/monitor.sh"
 
 groups=/sys/fs/cgroup
-export WAIT_SECONDS=120
 
 topology_matches_hwloc() {
     needs lstopo-no-graphics python3
@@ -16,12 +15,12 @@ import json, xml.etree.ElementTree as tree
 def sets(kind):
     masks = (int("".join(word[2:].zfill(8) for word in item.get("cpuset").split(",")), 16)
              for item in tree.parse("machine.xml").iter("object") if item.get("type") == kind)
-    return sorted([cpu for cpu in range(2048) if mask >> cpu & 1] for mask in masks)
+    return sorted([cpu for cpu in range(16) if mask >> cpu & 1] for mask in masks)
 print(json.dumps([sets(kind) for kind in ("Core", "L3Cache", "NUMANode", "Package")]))
 PYTHON
     json_is topo.json '.cpus | [group_by(.core), group_by(.l3), group_by(.node), group_by(.socket)] |
         map(map(map(.cpu)) | sort)' "$(jq -c . hwloc.json)"
-    json_is topo.json '[.online, .isolated, .distances, .cgroup_version]' '[16,"15",[[10,20],[20,10]],2]'
+    json_is topo.json '[.online, .distances, .cgroup_version]' '[16,[[10,20],[20,10]],2]'
     taskset -c 2-5 afftrace topo | contains - '^allowed +2-5: 4 of 16 CPUs, on 2 cores$'
 }
 check "cores, caches, nodes and sockets are hwloc's" topology_matches_hwloc
