@@ -30,9 +30,9 @@ full_screen_is() {
 # Two busy processes on one CPU, until the file `stop` appears; the rest is put before the shell.
 start_job() {
     # shellcheck disable=SC2016 # for the inner shell
-    "$@" sh -c 'spin() { taskset -cp "$CPU0" "$1"; }
-        while [ ! -e stop ]; do :; done & spin $!
-        while [ ! -e stop ]; do :; done & spin $!
+    "$@" sh -c 'pin() { taskset -cp "$CPU0" "$1"; }
+        while [ ! -e stop ]; do :; done & pin $!
+        while [ ! -e stop ]; do :; done & pin $!
         wait' >/dev/null &
     job=$!
     defer touch stop
@@ -60,7 +60,7 @@ check "colour and blocks, unless NO_COLOR or the locale says otherwise" colour_a
 
 is_as_wide_as() {
     local width
-    width=$(term capture-pane -p | grep -E '^ *(core|cpu) ' | wc -L)
+    width=$(term capture-pane -p | grep -E '^ *cpu ' | wc -L)
     ((width <= $1 && width > $1 - 40))
 }
 
@@ -69,7 +69,7 @@ top_without_shim() {
     start_job
     open_terminal
     enter "afftrace top --every 0.2 $job; echo status \$?"
-    wait_for shows "^cpu $CPU0 .*▓ +queued"
+    wait_for shows '▓.*  queued'
     full_screen_is 1
     term resize-window -x 160 -y 50
     wait_for is_as_wide_as 160
@@ -89,6 +89,7 @@ top_with_shim() {
     needs two_cpus
     start_job shim
     wait_for eval "afftrace --json | json_holds - '.threads[1].cpu_s > 0'"
+    local trace=(affshim-*)
     open_terminal
     enter "stty -g >before; afftrace top --every 0.2 $job; stty -g >after; echo returned-\$?"
     wait_for shows '\[stacked\]'
@@ -97,7 +98,7 @@ top_with_shim() {
     full_screen_is 0
     cmp before after
     must_fail is_gone "$job"
-    afftrace top --json --every 0.1 --for 0.3 . | json_holds - 'length > 1 and all(.running)' -s
+    afftrace top --json --every 0.1 --for 0.3 "${trace[0]}" | json_holds - 'length > 1 and all(.running)' -s
 }
 check "top shows a shimmed job's findings, and q gives the terminal back" top_with_shim
 

@@ -78,8 +78,8 @@ int child_run(char *const *words)
 {
     hold_signals();
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    pid_t child = start(words, on_child);
     int witness = witness_start(words);
+    pid_t child = start(words, on_child);
     int wait_status;
     while (!reap(child, &wait_status)) {
         siginfo_t info;

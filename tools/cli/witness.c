@@ -6,12 +6,13 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     /* Slurm signals a step's processes one by one. */
     PATIENCE_NS = 20000000,
-    ANSWER_MS = 1000,
+    ANSWER_MS = 5000,
 };
 
 /* Otherwise `pkill afftrace` would reach both, and pass for a signal to the group. */
@@ -41,7 +42,8 @@ int witness_start(char *const *words)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return -1;
     /* Two forks, so that the command stays afftrace's only child. */
-    if (fork() == 0) {
+    pid_t middle = fork();
+    if (middle == 0) {
         drop_name(words);
         for (int descriptor = 0; descriptor <= sockets[0]; descriptor++)
             close(descriptor);
@@ -49,6 +51,8 @@ int witness_start(char *const *words)
             answer(sockets[1]);
         _exit(0);
     }
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
     close(sockets[1]);
     return sockets[0];
 }

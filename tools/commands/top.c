@@ -130,14 +130,14 @@ static void show_frames(struct arguments *arguments, const struct watch *watch, 
                         double end)
 {
     bool going = !watch->monitor || pass_time(watch, fmin(now() + 2 * KEY_DELAY_S, end));
-    while (going && now() < end) {
+    while (going) {
         double start = now();
         uint64_t work_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
         going = show_frame(arguments, watch);
         work_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - work_ns;
         double next =
             fmax(start + period, now() + KEY_DELAY_S / 10 + REST_PER_WORK * (double)work_ns / 1e9);
-        going = going && pass_time(watch, fmin(next, end));
+        going = going && pass_time(watch, fmin(next, end)) && now() < end;
     }
 }
 
