@@ -72,9 +72,9 @@ const char *thread_title(struct arena *arena, const struct thread *thread, size_
         return process_title(arena, thread->process, count);
     struct span stem = thread_stem(thread);
     const char *name = count == 1 ? thread->name : arena_string(arena, stem);
-    return counted(arena, count,
-                   stem.length ? name : library_short_name(arena, origin_library(thread->origin)),
-                   "thread");
+    if (!stem.length)
+        name = library_short_name(arena, origin_library(thread->origin));
+    return counted(arena, count, name ? name : thread->process->name, "thread");
 }
 
 const char *role_name(const struct process *process)
