@@ -6,19 +6,22 @@ needs env:torch
 
 seconds=${STRESS_TRAINING_SECONDS:-1800}
 declare -A jobs
+SHIM_MAPPINGS='libaffshim|SYSV|[.]trace'
 
-# resident PID [PATTERN]: the kilobytes in memory, of all mappings or of those that match.
-resident() {
-    awk -v pattern="${2:-.}" '/^[0-9a-f]+-/ { wanted = $0 ~ pattern } wanted && /^Rss:/ { sum += $2 }
-        END { print sum + 0 }' "/proc/$1/smaps"
+# mapped FIELD PID [PATTERN]: a field of smaps, over all mappings or over those that match.
+mapped() {
+    awk -v field="$1:" -v pattern="${3:-.}" '/^[0-9a-f]+-/ { wanted = $0 ~ pattern }
+        wanted && $1 == field { sum += $2 } END { print sum + 0 }' "/proc/$2/smaps"
 }
 
-# Adds a line to RUN/memory: the program's heap and stacks, the shim's own mappings, the monitor.
+# Adds a line to RUN/memory: the program's heap, the size of the shim's mappings, the monitor's heap,
+# and the resident part of those mappings, which rises to their fixed size as new ids touch them.
 memory_note() (
     cd "$1" || exit
     if [[ $1 != bare ]]; then monitor_find; fi
     echo "$(awk '/^RssAnon/ { print $2 }' "/proc/${jobs[$1]}/status")" \
-        "$(resident "${jobs[$1]}" 'libaffshim|SYSV|[.]trace')" "${monitor:+$(resident "$monitor")}" >>memory
+        "$(mapped Size "${jobs[$1]}" "$SHIM_MAPPINGS")" "${monitor:+$(mapped Anonymous "$monitor")}" \
+        "$(mapped Rss "${jobs[$1]}" "$SHIM_MAPPINGS")" >>memory
 )
 
 # growth RUN COLUMN
@@ -63,7 +66,7 @@ touch {bare,observe,auto}/stop
 for run in bare observe auto; do
     wait "${jobs[$run]}"
     echo $? >$run/status
-    sed "s/^/# $run, kB of program, shim and monitor: /" $run/memory
+    sed "s/^/# $run, kB of program, shim, monitor and resident shim: /" $run/memory
 done
 
 for run in observe auto; do
