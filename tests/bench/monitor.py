@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """What the monitor costs: its CPU time, its memory and the trace's growth, at two sizes each.
 
-Every thread of a steady job wakes ten times a second, so that all of them are in every window,
-beside one that is always busy and so is profiled. "From the start" includes starting up; "steady"
-is the second half of the run.
+Up to 2,000 threads wake ten times a second, so that all of them are in every window; any more
+sleep. One is always busy, and so is profiled. "From the start" includes starting up; "steady" is
+the second half of the run.
 """
 
 import argparse
@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import BUILD, SHIM, THREADING_VARIABLES
+
+WAKING_MAX = 2000  # more would fill two CPUs with wake-ups alone
 
 # threads, the most of one CPU, the most megabytes of memory, the most megabytes of trace an hour
 SIZES = [
@@ -67,7 +69,9 @@ def read(monitor, folder, start):
 
 def measure(threads, seconds, policy):
     env = {key: value for key, value in os.environ.items() if not THREADING_VARIABLES.match(key)}
-    command = [BUILD / "tests/programs/activity", "work", f"tick*{threads - 2}"]
+    waking = min(threads, WAKING_MAX)
+    kinds = ["work", f"timer*{threads - waking}", f"tick*{waking - 2}"]
+    command = [BUILD / "tests/programs/activity", *kinds]
     with tempfile.TemporaryDirectory(prefix="affshim-bench-") as scratch:
         folder = Path(scratch)
         env |= SHIM | {"AFFSHIM_TRACE": scratch, "AFFSHIM_POLICY": policy}

@@ -14,7 +14,7 @@
 #define STRETCH_PER_PROCESS (2 * MILLISECOND)
 #define LOOKED_AT_MAX 64
 #define NAMED_MAX 8
-#define THREADS_MAX 512
+#define THREADS_MAX 128
 
 static void survey_take(struct survey *survey, const struct tree *tree)
 {
