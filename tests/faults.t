@@ -101,6 +101,7 @@ check 'a file-size limit of zero' survives_no_files_at_all
 
 survives_the_size_limit() {
     shim AFFSHIM_MAX_SIZE=128K "${calls[@]}" 20000
+    wait_for has_no_helpers
     lacks_something AFFSHIM_MAX_SIZE
     accounts_for_every_call
     (($(cat affshim-*/* | wc -c) <= 128 * 1024))

@@ -91,8 +91,8 @@ falls_back() {
     wait_for is_whole spare
 }
 check 'a read-only directory still gives a trace, and one line says where' falls_back "${threaded[@]}"
-check 'also for a job that earns it by age' falls_back timeout --foreground 60 sh -c \
-    'until set -- "$TMPDIR"/*/*; [ -s "$1" ] && [ -s ../errors ]; do :; done'
+check 'also for a job that earns it by age' falls_back sh -c \
+    'ulimit -t 60; until set -- "$TMPDIR"/*/*; [ -s "$1" ] && [ -s ../errors ]; do :; done'
 
 names_a_bad_directory() {
     mkdir spare
@@ -104,11 +104,11 @@ names_a_bad_directory() {
 check 'an AFFSHIM_TRACE that cannot be written gets one line' names_a_bad_directory
 
 is_private() {
-    (umask "$1" && as_user shim sh -c 'awk -v uid="$(id -u)" "\$8 == uid && \$5 == $$ { print \$3 % 1000 }" \
+    (umask 000 && as_user shim sh -c 'awk -v uid="$(id -u)" "\$8 == uid && \$5 == $$ { print \$3 % 1000 }" \
         /proc/sysvipc/shm') >modes
     is "$(stat -c %a affshim-* affshim-*/* | xargs) $(<modes)" '700 600 600'
 }
-check 'the trace and the control block are private, whatever the umask' is_private 000
+check 'the trace and the control block are private, whatever the umask' is_private
 
 # rank NUMBER [VARIABLE=VALUE...] COMMAND...: as one of the tasks of a Slurm step.
 rank() {

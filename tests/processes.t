@@ -21,8 +21,12 @@ for route in exec{l,le,lp,v,ve,vp,vpe,veat} fexecve raw_execve failed_exec exit 
     raw_exit wait wait3 wait4 waitid; do
     check "$route matches strace" follows "$route" fork
 done
-check 'a clone past the hooks matches strace' eval \
-    'needs strace; matches_strace "$PROGRAMS/process_routes" raw_clone'
+
+notices_a_raw_clone() {
+    needs strace
+    matches_strace "$PROGRAMS/process_routes" raw_clone
+}
+check 'a clone past the hooks matches strace' notices_a_raw_clone
 
 keeps_a_failed_spawn() {
     shim "$PROGRAMS/process_routes" failed_spawn
@@ -69,7 +73,8 @@ keeps_a_huge_environment_in_the_job() {
     local index
     for index in {1..600}; do export "FILLER_$index=$index"; done
     shim sh -c 'env true; true'
-    is "$(job_count) $(count_of exec) $(count_of process_start)" '1 3 2'
+    is "$(job_count) $(count_of process_start)" '1 2'
+    events --kind exec | json_is - 'map(select(.observed | not).command)[1:]' '["env true","true"]'
 }
 check 'a child with hundreds of variables stays in the job' keeps_a_huge_environment_in_the_job
 

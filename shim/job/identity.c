@@ -24,9 +24,10 @@
 
 uint64_t identity_random(void)
 {
-    uint64_t bytes[3] = {0, sys_clock_ns(CLOCK_REALTIME), (uint64_t)sys_call(SYS_getpid)};
-    sys_call(SYS_getrandom, bytes, sizeof bytes[0], RANDOM_NO_WAIT);
-    return span_hash(0, (struct span){(const char *)bytes, sizeof bytes});
+    char bytes[8] = "";
+    sys_call(SYS_getrandom, bytes, sizeof bytes, RANDOM_NO_WAIT);
+    uint64_t seed = sys_clock_ns(CLOCK_REALTIME) ^ (uint64_t)sys_call(SYS_getpid) << 40;
+    return span_hash(seed, (struct span){bytes, sizeof bytes});
 }
 
 static void id_format(char id[JOB_ID_SIZE], uint64_t number)

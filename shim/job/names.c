@@ -33,9 +33,8 @@ static void entry_commit(struct entry *entry)
         record_commit(&record);
 }
 
-static uint32_t entry_add(enum record_tag tag, struct span bytes)
+static uint32_t entry_add(struct control *control, enum record_tag tag, struct span bytes)
 {
-    struct control *control = job.control;
     uint32_t size = (uint32_t)(sizeof(struct entry) + bytes.length + 8) & ~7U;
     if (shared_load(&control->name_count) >= CONTROL_NAMES - 1 ||
         shared_load(&control->name_bytes_used) + size > CONTROL_NAME_BYTES)
@@ -62,15 +61,16 @@ static bool entry_holds(const struct entry *entry, enum record_tag tag, struct s
 
 static uint32_t entry_find_or_add(enum record_tag tag, struct span bytes)
 {
-    if (!job.control || !bytes.length || bytes.length > NAME_LENGTH_MAX)
+    struct control *control = job.control;
+    if (!control || !bytes.length || bytes.length > NAME_LENGTH_MAX)
         return 0;
-    uint16_t *table = job.control->name_table;
+    uint16_t *table = control->name_table;
     uint32_t added = 0;
     /* The table has twice as many slots as there can be entries, so a free one always comes. */
     for (uint64_t at = span_hash(tag, bytes);; at++) {
-        uint16_t *slot = &table[at % ARRAY_LENGTH(job.control->name_table)];
+        uint16_t *slot = &table[at % ARRAY_LENGTH(control->name_table)];
         if (!shared_load(slot)) {
-            added = added ? added : entry_add(tag, bytes);
+            added = added ? added : entry_add(control, tag, bytes);
             if (!added || shared_change(slot, 0, (uint16_t)added))
                 return added;
         }

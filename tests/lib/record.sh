@@ -8,6 +8,7 @@ count_of() {
 
 # is_whole [TRACE], lacks_something REGEX [TRACE]: what the report says is missing.
 is_whole() {
+    wait_for has_no_helpers
     afftrace report --json "$@" | json_is - '[.complete, .lost_events, .missing]' '[true,0,[]]'
 }
 
@@ -15,10 +16,6 @@ lacks_something() {
     afftrace report --json "${@:2}" >report.json
     json_is report.json '[.complete, .verdict == "healthy"]' '[false,false]'
     jq -r '.missing[]' report.json | contains - "$1"
-}
-
-job_has_ended() {
-    afftrace report --json "$@" | json_is - .running false
 }
 
 # job_count [DIRECTORY]
@@ -62,7 +59,7 @@ kernel_story() {
 recorded_story() {
     afftrace events --json | jq -r '
         if (.kind | endswith("_start")) and .target then "\(.kind) \(.tid) \(.target)"
-        elif .kind == "exec" then "exec \(.pid) \(if .errno == 0 then "ok" else "failed" end)"
+        elif .kind == "exec" and (.observed | not) then "exec \(.pid) \(if .errno == 0 then "ok" else "failed" end)"
         elif .kind == "process_exit" then "process_exit \(.pid) \(.status // "signal \(.signal)")"
         else empty end' | sort
 }
