@@ -5,6 +5,7 @@
 
 #include "shim/job/job.h"
 #include "shim/job/registry.h"
+#include "tools/machine/proc.h"
 #include "tools/placement/plan.h"
 
 #define LOAD_MEMORY_NS (75 * MILLISECONDS)
@@ -22,11 +23,22 @@ static double share_of(uint64_t now_ns, uint64_t before_ns, uint64_t tick_ns)
     return now_ns > before_ns ? fmin(1, (double)(now_ns - before_ns) / (double)tick_ns) : 0;
 }
 
+/* The counters of a runnable thread stand still while it is in a long queue, while its CPU takes no
+ * timer ticks, and while a hypervisor has taken the CPU away. */
+static bool runner_is_stalled(const struct runner *runner, const struct steer_thread *thread)
+{
+    struct task_stat stat;
+    return runner->load >= LOAD_IDLE && thread->run_ns == runner->thread.run_ns &&
+           task_stat_read(&stat, thread->pid, thread->tid) && stat.state == 'R';
+}
+
 static void runner_measure(struct runner *runner, struct runners *runners,
                            const struct steer_thread *thread)
 {
-    runner->run_share = share_of(thread->run_ns, runner->thread.run_ns, runners->tick_ns);
-    runner->wait_share = share_of(thread->wait_ns, runner->thread.wait_ns, runners->tick_ns);
+    if (!runner_is_stalled(runner, thread)) {
+        runner->run_share = share_of(thread->run_ns, runner->thread.run_ns, runners->tick_ns);
+        runner->wait_share = share_of(thread->wait_ns, runner->thread.wait_ns, runners->tick_ns);
+    }
     runner->thread = *thread;
     runner->load = average_after(runner->load, fmin(1, runner->run_share + runner->wait_share),
                                  runners->tick_ns, LOAD_MEMORY_NS);

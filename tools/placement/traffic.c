@@ -112,9 +112,6 @@ void traffic_judge_harm(const struct traffic *traffic, struct runner *runner, ui
         runner->harm_ns = 0;
         return;
     }
-    /* A wait is counted when it ends, so a thread in a long queue seems asleep for some ticks. */
-    if (runner->run_share == 0 && runner->load > HARM_WAIT_SHARE)
-        return;
     uint64_t proof_ns = runner->wait_share >= HARM_WAIT_SHARE ? harm_proof_ns(traffic, runner) : 0;
     if (!proof_ns) {
         runner->harm_ns = 0;
