@@ -45,8 +45,7 @@ check "auto leaves the program's own mask to its children" prints "real $CPU1 to
 
 auto_unstacks() {
     start auto "$masks" "set=$CPU0" forks=2 [ name=stacked$$ busy=stop ]
-    is_unstacked() { [[ $(real_masks stacked$$) =~ \  && $(real_masks stacked$$) != "$CPU0 $CPU0" ]]; }
-    wait_for is_unstacked
+    await_masks stacked$$ "!($CPU0 $CPU0|$CPU0|)"
     wait_for eval "moves | json_holds - 'any(.reason | test(\"queued\"))'"
 }
 check "auto frees threads that queue on one CPU" auto_unstacks
@@ -77,7 +76,7 @@ check "keep wins over a policy" prints "real $CPU0" AFFSHIM_POLICY=unpin AFFSHIM
 dry_run_only_records() {
     start unpin AFFSHIM_DRY_RUN=1 "$masks" set=1000 "set=$CPU0" name=dry$$ busy=stop >out
     wait_for eval "moves | json_holds - 'any(.applied == \"$CPUS\" and .dry_run)'"
-    masks_are dry$$ "$CPU0"
+    await_masks dry$$ "$CPU0"
     is "$(<out)" "errno 22"
 }
 check "a dry run records moves and makes none" dry_run_only_records

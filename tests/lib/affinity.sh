@@ -22,39 +22,13 @@ calls_match_strace() {
     diff kernel.calls shim.calls
 }
 
-# real_masks NAME: the kernel's mask of each thread of that name, sorted. MAIN_THREADS=1 leaves out
-# the threads that only inherited the name.
-real_masks() {
-    local files=(/proc/[0-9]*/status)
-    [[ -n ${MAIN_THREADS:-} ]] || files=(/proc/[0-9]*/task/*/status)
-    { grep -hsE '^(Name|Cpus_allowed_list):' "${files[@]}" || true; } |
-        awk -v name="$1" '$1 == "Name:" { ours = $2 == name; next } ours { print $2 }' | sort -n | xargs
-}
-
-# masks_are NAME MASKS
-masks_are() {
-    is "$(real_masks "$1")" "$2"
-}
-
-# pins_cover NAME THREADS CORES PER_NODE: the threads have a CPU each, on so many cores, and the
-# nodes that they use have so many each, fullest first.
-pins_cover() {
-    local masks cpu siblings cores=() nodes=()
-    masks=$(real_masks "$1")
-    [[ $masks =~ ^[0-9\ ]+$ ]] || fail "not all are pinned: $masks" || return
-    for cpu in $masks; do
-        read -r siblings <"/sys/devices/system/cpu/cpu$cpu/topology/thread_siblings_list"
-        cores+=("$siblings")
-        nodes+=("/sys/devices/system/cpu/cpu$cpu"/node*)
-    done
-    is "$(wc -w <<<"$masks") $(xargs -n1 <<<"$masks" | uniq | wc -l)" "$2 $2" &&
-        is "$(printf '%s\n' "${cores[@]}" | sort -u | wc -l)" "$3" &&
-        is "$(printf '%s\n' "${nodes[@]##*/}" | sort | uniq -c | sort -rn | awk '{ print $1 }' | xargs)" "$4"
+await_masks() {
+    "$PROGRAMS/await_masks" "$@"
 }
 
 # start POLICY [VARIABLE=VALUE...] COMMAND...: in the background, until the check ends.
 start() {
     shim "AFFSHIM_POLICY=$1" "${@:2}" &
     defer wait "$!"
-    defer touch stop
+    defer eval ': >stop'
 }

@@ -114,19 +114,28 @@ static void probe(const char *via)
     list_print("probed", &seen);
 }
 
+/* Under emulation, threads that make system calls all the time hold up the whole guest. */
+static void spin(void)
+{
+    for (volatile int turn = 0; turn < 200000; turn++)
+        continue;
+}
+
 static void work_until_mask(const char *list)
 {
     bool one = !strcmp(list, "one");
     cpu_set_t wanted = list_parse(one ? "" : list), real;
-    do
+    do {
+        spin();
         real = mask_real();
-    while (one ? CPU_COUNT(&real) != 1 : !CPU_EQUAL(&real, &wanted));
+    } while (one ? CPU_COUNT(&real) != 1 : !CPU_EQUAL(&real, &wanted));
 }
 
 static void work_for(long milliseconds)
 {
     struct timespec used;
     for (long start = -1, now = -1; start < 0 || now - start < milliseconds;) {
+        spin();
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
         now = used.tv_sec * 1000 + used.tv_nsec / 1000000;
         start = start < 0 ? now : start;

@@ -25,7 +25,8 @@ static int real_count(void)
 static void work_until_pinned(void)
 {
     while (real_count() != 1)
-        continue;
+        for (volatile int turn = 0; turn < 200000; turn++)
+            continue;
 }
 
 static void *report(void *route)
