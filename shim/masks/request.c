@@ -39,12 +39,13 @@ static bool grants_recall(uint64_t now_ns, const uint64_t *requested, uint64_t *
         for (size_t word = 0; word < kernel_mask_size() / 8; word++)
             grants.tried.words[word] = 0;
     }
+    uint64_t any = 0;
     for (size_t word = 0; word < words; word++) {
         if (requested[word] & ~grants.tried.words[word])
             return false;
-        applied[word] = requested[word] & grants.granted.words[word];
+        any |= applied[word] = requested[word] & grants.granted.words[word];
     }
-    return true;
+    return any != 0;
 }
 
 static void grants_learn(const uint64_t *requested, const uint64_t *applied, size_t words)

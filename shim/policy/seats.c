@@ -89,6 +89,8 @@ void seat_free(struct seat *seat)
 {
     if (!atomic_exchange(&seat->pid, 0))
         return;
+    /* A move in progress must not write to the next thread's seat. */
+    seat_hold(seat);
     if (seat->owns_node)
         table->nodes.list[seat->node - 1].processes--;
     memset(seat, 0, sizeof *seat);

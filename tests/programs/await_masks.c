@@ -3,7 +3,7 @@
  *
  *   await_masks NAME WANT [STEADY_SECONDS]
  *
- * WANT is a glob for the sorted masks, as in "0 2-3". Or, for threads that have a CPU each, it is
+ * WANT is a glob for the sorted masks, as in "0 2-3". Or, for threads that have a CPU each, for
  * "cores=4 nodes=3,1": the cores in use, and the threads on each node in use, fullest first.
  * MAIN_THREADS=1 leaves out the threads that only inherited the name. */
 #include <dirent.h>
@@ -99,7 +99,7 @@ static bool pins_match(const char *want)
         for (int node = 0; node < CPUS_MAX; node++)
             if (on_node[node] == threads)
                 end += sprintf(end, "%c%d", end[-1] == 's' ? '=' : ',', threads);
-    return !strcmp(text, want);
+    return !fnmatch(want, text, 0);
 }
 
 int main(int count, char **arguments)

@@ -93,6 +93,13 @@ static void check_examples(void)
     plan.rebalance = true;
     tap_str(planned(), "12 0", "until the plan is rebalanced");
 
+    machine_begin(two_caches, POLICY_COMPACT);
+    cpuset_parse(&taken, span_of("0,1,5"));
+    threads_add(3, 0, -1);
+    tap_str(planned(), "3 4 2", "compact: threads part where no cache has room");
+    cpuset_parse(&taken, span_of("5"));
+    tap_str(planned(), "1 0 2", "compact: and gather once one has");
+
     machine_begin(two_caches, POLICY_SPREAD);
     cpuset_parse(&homes[1], span_of("0"));
     threads_add(1, 0, 0);

@@ -152,18 +152,32 @@ static void group_shorten_moves(const struct board *board, struct member *member
     }
 }
 
-/* Each move lowers a sum over all threads that the ranks define, so repeating this ends. */
+static bool group_spans_caches(const struct board *board, const struct member *members,
+                               size_t count)
+{
+    int l3 = -1;
+    for (size_t index = 0; index < count; index++) {
+        int cpu = members[index].thread->cpu;
+        if (cpu != PLAN_FLOATS && l3 >= 0 && board_cpu(board, cpu)->l3 != l3)
+            return true;
+        l3 = cpu == PLAN_FLOATS ? l3 : board_cpu(board, cpu)->l3;
+    }
+    return false;
+}
+
+/* Each move lowers a sum over all threads that the ranks define, so repeating this ends. Room is a
+ * reason to move only while it may bring the group together. */
 static bool group_improve(struct board *board, struct member *members, size_t count)
 {
-    bool moved = false;
+    bool moved = false, with_room = group_spans_caches(board, members, count);
     for (size_t index = count; index-- > 0;) {
         struct plan_thread *thread = members[index].thread;
         if (thread->cpu == PLAN_FLOATS)
             continue;
         board_count(board, thread->cpu, -1);
-        int best = board_best(board, thread->cpu, false);
-        if (rank_compare(board_rank(board, best, false), board_rank(board, thread->cpu, false)) <
-            0) {
+        int best = board_best(board, thread->cpu, with_room);
+        struct cpu_rank here = board_rank(board, thread->cpu, with_room);
+        if (rank_compare(board_rank(board, best, with_room), here) < 0) {
             thread->cpu = best;
             moved = true;
         }

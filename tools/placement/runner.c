@@ -122,7 +122,8 @@ void runners_update(struct runners *runners, const struct steer_tick *tick)
     free(runners->items);
     runners->items = items;
     runners->count = count;
-    seats_free_gone(runners);
+    if (runners->stirred_ns == runners->now_ns)
+        seats_free_gone(runners);
 }
 
 void runners_free(struct runners *runners)

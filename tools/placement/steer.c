@@ -92,6 +92,20 @@ static void steer_follow_cpuset(struct steer *steer, const struct cpuset *cpuset
     steer_forget_homes(steer);
 }
 
+/* Where the job has asked for no mask, only a policy that pins unasked has anything to hurry for.
+ */
+static uint64_t steer_period_ns(const struct steer *steer)
+{
+    const struct runners *runners = &steer->runners;
+    bool hurries = !steer_is_cautious(steer) && steer->policy->rank;
+    list_each (item, runners)
+        hurries |= (*item)->seat && ((*item)->seat->request || (*item)->seat->rule);
+    size_t pace = 0;
+    while (hurries && runners->now_ns - runners->stirred_ns < paces[pace].calm_ns)
+        pace++;
+    return paces[pace].period_ns;
+}
+
 uint64_t steer_tick(struct steer *steer, const struct steer_tick *tick)
 {
     struct runners *runners = &steer->runners;
@@ -107,10 +121,7 @@ uint64_t steer_tick(struct steer *steer, const struct steer_tick *tick)
         steer_claim_nodes(steer);
     list_each (item, runners)
         steer_enforce(steer, *item);
-    size_t pace = 0;
-    while (runners->now_ns - runners->stirred_ns < paces[pace].calm_ns)
-        pace++;
-    return paces[pace].period_ns;
+    return steer_period_ns(steer);
 }
 
 void steer_end(struct steer *steer)
