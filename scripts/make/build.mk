@@ -44,7 +44,7 @@ ifneq ($(TOOL_MAIN),)
 endif
 ifneq ($(NUMA),1)
 	@echo "note: built without libnuma's header (libnuma-dev, numactl-devel). Nodes and distances"
-	@echo "      come from sysfs; lost is only libnuma's view of where a job's pages lie."
+	@echo "      come from sysfs; lost is on which nodes the memory of a process over 1 GB lies."
 endif
 
 # For clang-tidy and clangd.
