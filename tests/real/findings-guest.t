@@ -56,12 +56,17 @@ task_limit() {
     local group=/sys/fs/cgroup/tasks tasks
     echo +pids >/sys/fs/cgroup/cgroup.subtree_control
     mkdir -p "$group"
-    echo 12 >"$group/pids.max"
+    echo 16 >"$group/pids.max"
     mapfile -t tasks < <(seq 20 | sed "s/.*/sleep/")
-    record sh -c "echo 0 >$group/cgroup.procs && exec \"\$@\"" - -- \
-        sh -c '"$@" || true' - "$PHASES" 20 "${tasks[@]}"
+    mkfifo go
+    # The job holds still until its monitor has had time to read the limits.
+    (echo 0 >"$group/cgroup.procs" && shim sh -c 'read -r _ <go; "$@"' - "$PHASES" 20 "${tasks[@]}") &
+    WAIT_SECONDS=5 wait_for shows . is_healthy
+    echo >go
+    must_fail wait $!
+    report .
     only_problems thread-create-failed
-    says 'allows 12 processes and threads \(pids.max\)'
+    says 'allows 16 processes and threads \(pids.max\)'
 }
 
 check "smt-siblings: two threads pinned to one core, but not to two" siblings

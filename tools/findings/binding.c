@@ -127,17 +127,19 @@ static void blame_call(struct survey *survey, struct finding *finding, const str
     const char *whom = !is_main                      ? "threads"
                        : pinned->role == ROLE_WORKER ? "each worker"
                                                      : "the main thread";
+    struct cpuset cpus = *root->cpus;
+    list_each (other, &finding->threads)
+        if (!is_main && (*other)->binding && (*other)->binding->origin == root->origin)
+            cpuset_unite(&cpus, (*other)->binding->cpus);
     finding_blame_origin(finding, &origin);
     finding_blame_variable(finding, variable);
-    finding->cause.text = say(
-        survey, "%s pinned %s to %s%s%s%s%s", words_caller(&origin), whom,
-        words_cpus(survey, is_main || !cpuset_within(root->cpus, &finding->cpus) ? root->cpus
-                                                                                 : &finding->cpus),
-        words_at(survey, &origin), variable ? ", because " : "",
-        variable ? words_variable(survey, variable) : "",
-        pinned != process             ? how_it_spread(survey, process, binding)
-        : is_main && !thread->is_main ? "; the threads that it started inherited that mask"
-                                      : "");
+    finding->cause.text =
+        say(survey, "%s pinned %s to %s%s%s%s%s", words_caller(&origin), whom,
+            words_cpus(survey, &cpus), words_at(survey, &origin), variable ? ", because " : "",
+            variable ? words_variable(survey, variable) : "",
+            pinned != process             ? how_it_spread(survey, process, binding)
+            : is_main && !thread->is_main ? "; the threads that it started inherited that mask"
+                                          : "");
 }
 
 static void blame_unseen(struct survey *survey, struct finding *finding,

@@ -68,7 +68,9 @@ void tally_load(struct survey *survey, struct tally *tally, const struct step *s
     tally->profiled_s += load->profiled ? load->run * step->length : 0;
     if (++tally->now.loads <= tally->now.loads_before && tally->now.loads > tally->peak)
         tally->peak = tally->now.loads;
-    cpuset_add(&tally->cpus, load->cpu);
+    /* It may have been pinned, and so moved, within the step. */
+    if (!load->binding || cpuset_has(load->binding->cpus, load->cpu))
+        cpuset_add(&tally->cpus, load->cpu);
 
     double *weight_s = thread_weight(survey, tally, load->thread);
     *weight_s += load_demand(load) * step->length;

@@ -45,6 +45,9 @@ static void blame_limit(struct survey *survey, struct finding *finding,
                                   "thread's stack takes part of that",
                                   (unsigned long long)limits->rlimit_address_space >> 20);
         fix_by_hand(survey, finding, "raise `ulimit -v`, or lower `ulimit -s`");
+    } else if (survey->host->limits.cgroup_version == 0) {
+        finding->cause.text = "no ulimit was near, and the cgroup's limits were not recorded";
+        fix_by_hand(survey, finding, "check pids.max (docker --pids-limit, systemd TasksMax)");
     } else {
         finding->cause.text = "no limit of the job's was near, so the stack asked for was too "
                               "large, or the system ran out";
