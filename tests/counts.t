@@ -107,9 +107,9 @@ check "a rule can name a script" script_rule
 rules_file() {
     printf '\xef\xbb\xbf# teams\r\nname=nobody -> keep\r\n\r\nProcess=gnu\t-> Threads=3\r\n' >saved.rules
     prints 3 AFFSHIM_RULES=@saved.rules sh -c "cd /; $TEAM show"
-    afftrace report >report
-    contains report 'rule 1 \(name=nobody -> keep\) never matched'
-    lacks report 'rule 2 .* never matched'
+    afftrace report >out
+    contains out 'rule 1 \(name=nobody -> keep\) never matched'
+    lacks out 'rule 2 .* never matched'
 }
 check "a rules file outlives a change of directory, and an unused rule is named" rules_file
 
