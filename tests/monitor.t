@@ -17,7 +17,7 @@ times_match_the_kernel() {
     kill -STOP "$pid"
     await sample 'map(select(.name == "work")) | group_by(.tid) | all(last.sleep == "stopped")'
     local task run wait
-    for task in $(grep -lx work /proc/"$pid"/task/*/comm | cut -d / -f 5); do
+    for task in $(records sample | jq 'map(select(.name == "work").tid) | unique[]'); do
         read -r run wait _ <"/proc/$pid/task/$task/schedstat"
         await sample "map(select(.tid == $task)) | (map(.run_us) | add - $run / 1000 | fabs) < 20000 and
             (map(.wait_us) | add - $wait / 1000 | fabs) < 20000 and all(.cpu == $CPU0)"

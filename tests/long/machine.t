@@ -19,11 +19,11 @@ cpu_goes_offline() {
     local switch=/sys/devices/system/cpu/cpu7/online
     start shim taskset -c 6-7 "$PROGRAMS/activity" work
     await window 'length > 0'
-    echo 0 >$switch
+    echo 0 >"$switch"
     defer eval "echo 1 >$switch"
     await limits 'last.cpuset == "0-6,8-15"'
     await window 'last.busy | .[7] == 255 and .[6] <= 100'
-    echo 1 >$switch
+    echo 1 >"$switch"
     await window 'last.busy[7] <= 100'
     stop
     afftrace report --json | json_is - '[.complete, .hosts[0].online]' '[true,16]'

@@ -64,7 +64,7 @@ static void fault(void)
 {
     size_t size = 64 << 20;
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (; memory != MAP_FAILED; madvise(memory, size, MADV_DONTNEED))
+    for (; memory != MAP_FAILED && !never; madvise(memory, size, MADV_DONTNEED))
         memset(memory, 1, size);
 }
 
@@ -72,7 +72,7 @@ static void fault(void)
 static void touch(void)
 {
     size_t size = 32 << 20;
-    for (volatile char *memory = malloc(size); memory;)
+    for (volatile char *memory = malloc(size); memory && !never;)
         for (size_t at = 0; at < size; at += 4096)
             memory[at]++;
 }

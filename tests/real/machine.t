@@ -31,20 +31,20 @@ enter() {
 }
 
 limits_are_followed() {
-    echo '+cpu +cpuset +pids +memory' >$groups/cgroup.subtree_control
-    mkdir -p $groups/pod/box
-    echo '+cpu +cpuset +pids' >$groups/pod/cgroup.subtree_control
-    echo '20000 100000' >$groups/pod/cpu.max
-    echo '300000 100000' >$groups/pod/box/cpu.max
-    echo 500M >$groups/pod/memory.max
-    echo 77 >$groups/pod/box/pids.max
-    echo 2-5 >$groups/pod/cpuset.cpus
+    echo '+cpu +cpuset +pids +memory' >"$groups/cgroup.subtree_control"
+    mkdir -p "$groups/pod/box"
+    echo '+cpu +cpuset +pids' >"$groups/pod/cgroup.subtree_control"
+    echo '20000 100000' >"$groups/pod/cpu.max"
+    echo '300000 100000' >"$groups/pod/box/cpu.max"
+    echo 500M >"$groups/pod/memory.max"
+    echo 77 >"$groups/pod/box/pids.max"
+    echo 2-5 >"$groups/pod/cpuset.cpus"
     start enter pod/box shim numactl --interleave 0-1 "$PROGRAMS/activity" work
     await limits "last | [.cgroup_version, .quota_us, .cgroup, .memory_max, .pids_max, .cpuset, .memory_policy, .nodes] ==
         [2, 20000, \"$groups/pod\", 524288000, 77, \"2-5\", 3, \"0-1\"]"
     await window 'any(.throttled_periods > 0 and .throttled_us > 0)'
-    echo max >$groups/pod/cpu.max
-    echo 8-9 >$groups/pod/cpuset.cpus
+    echo max >"$groups/pod/cpu.max"
+    echo 8-9 >"$groups/pod/cpuset.cpus"
     await limits 'last | .cpuset == "8-9" and .quota_us == 300000'
     await mask 'any(.name == "work" and .cpus == "8-9")'
     stop
