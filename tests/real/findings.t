@@ -7,9 +7,9 @@ needs two_cpus env:torch env:tensorflow env:wheels
 MPIRUN=(mpirun.openmpi --allow-run-as-root)
 
 # script ENVIRONMENT [SETTING...]: records the Python on standard input, whose step() is then called
-# for a second or so. Program counters are sampled even where perf events are denied.
+# for a while. Program counters are sampled even where perf events are denied.
 script() {
-    { cat && printf '%s\n' 'import time' 'end = time.monotonic() + 1.3' \
+    { cat && printf '%s\n' 'import time' 'end = time.monotonic() + 2.4' \
         'while time.monotonic() < end: step()'; } >job.py
     record AFFSHIM_PROFILE=1 "${@:2}" "$ENVS/$1/bin/python" job.py
 }
