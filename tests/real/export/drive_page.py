@@ -18,10 +18,12 @@ def shown_range(page):
 
 
 def colour_at(page, chart, across, down):
-    canvas = f"{chart} canvas"
-    x = across * page.of(canvas, "width")
-    pixel = page.of(canvas, f"getContext('2d').getImageData({x}, {down}, 1, 1).data")
-    red, blue = pixel["0"], pixel["2"]
+    red, _, blue, _ = page.value(f"""(() => {{
+        const canvas = document.querySelector("{chart} canvas");
+        const copy = new OffscreenCanvas(1, 1).getContext("2d");
+        copy.drawImage(canvas, -Math.round({across} * canvas.width), -{down});
+        return [...copy.getImageData(0, 0, 1, 1).data];
+    }})()""")
     return "orange" if red > blue + 60 else "blue" if blue > red + 60 else "plain"
 
 
@@ -93,7 +95,7 @@ def themes(page):
 def stacked(page):
     """48 CPUs on 2 nodes; from 2 s to 40 s, 8 workers are on CPU 0."""
     has(page.text("header"), "PROBLEM", "used 1.0 of 48 CPUs")
-    assert colour_at(page, "#cpus", 0.16, FIRST_CPU_ROW) == "blue"
+    assert colour_at(page, "#cpus", 0.2, FIRST_CPU_ROW) == "blue"
     assert colour_at(page, "#cpus", 0.3, FIRST_CPU_ROW) == "orange"
     assert colour_at(page, "#cpus", 0.3, FIRST_CPU_ROW + 40) == "plain"
     kinds = [".socket", ".node", ".cpu", ".cpu.wait"]

@@ -60,7 +60,9 @@ export function openHost(host) {
   // A thread that came and went between samples has CPU time, but on no known CPU.
   const total = (item) => item.run.reduce((sum, run) => sum + run, 0);
   host.unplaced = host.cpus.reduce((sum, cpu) => sum + total(cpu), 0) < 0.9 * total(host);
-  host.others = host.unplaced ? "other programs, or threads of the job that no sample caught" : "other programs";
+  host.others = host.unplaced
+    ? "other programs, or threads of the job that no sample caught"
+    : "other programs";
   const eventsByThread = groupBy(host.events, (event) => event.tid);
   for (const thread of host.threads) {
     thread.process = host.processes[thread.process];
