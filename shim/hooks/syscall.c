@@ -1,41 +1,13 @@
-/* syscall(), which is how LLVM OpenMP and MKL set masks. Futex calls come this way by the million,
- * so all else is passed on by a tail call. */
+/* syscall(), which is how LLVM OpenMP and MKL set masks.
+ *
+ * The hook, in syscall_entry.S, jumps to the function that is chosen here. One in C would store its
+ * seventh argument back on the stack, where a caller that passed fewer has a variable of its own,
+ * and so could undo another thread's change to a futex. */
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "shim/hooks/affinity.h"
 #include "shim/hooks/hook.h"
 #include "shim/masks/masks.h"
-
-/* On both architectures a variadic call passes integers as this one does. */
-typedef long syscall_function(long number, long a, long b, long c, long d, long e, long f);
-
-EXPORT syscall_function syscall_hook __asm__("syscall");
-static syscall_function syscall_resolve;
-static syscall_function *syscall_next = syscall_resolve;
-
-static long syscall_resolve(long number, long a, long b, long c, long d, long e, long f)
-{
-    syscall_next = (syscall_function *)hook_next(HOOK_syscall);
-    return syscall_next(number, a, b, c, d, e, f);
-}
-
-__attribute__((noinline)) static long syscall_affinity(long number, long tid, long size, long mask,
-                                                       const void *caller)
-{
-    void *bytes = (void *)mask; // NOLINT(performance-no-int-to-ptr): it was passed as one
-    return result_with_errno(
-        number == SYS_sched_setaffinity
-            ? affinity_set(ROUTE_SYSCALL, caller, (int)tid, (size_t)size, bytes)
-            : affinity_get(ROUTE_SYSCALL, caller, (int)tid, (size_t)size, bytes));
-}
-
-__attribute__((noinline)) static long syscall_birth(long number, long a, long b, long c, long d,
-                                                    long e, long f)
-{
-    masks_before_raw_birth();
-    return syscall_next(number, a, b, c, d, e, f);
-}
 
 /* Old headers lack these. */
 #define NUMBER_CLONE3 435
@@ -45,12 +17,25 @@ __attribute__((noinline)) static long syscall_birth(long number, long a, long b,
 #define NUMBER_EXECVEAT 281
 #endif
 
-long syscall_hook(long number, long a, long b, long c, long d, long e, long f)
+/* Futex calls come by the million, and go straight there once it is known. */
+void *syscall_next;
+
+void *syscall_choose(long number);
+
+/* On both architectures a variadic call passes its arguments as this function takes them. */
+static long syscall_affinity(long number, int tid, size_t size, void *mask)
 {
-    switch (__builtin_expect(number, SYS_futex)) {
+    return result_with_errno(number == SYS_sched_setaffinity
+                                 ? affinity_set(ROUTE_SYSCALL, CALLER, tid, size, mask)
+                                 : affinity_get(ROUTE_SYSCALL, CALLER, tid, size, mask));
+}
+
+void *syscall_choose(long number)
+{
+    switch (number) {
     case SYS_sched_setaffinity:
     case SYS_sched_getaffinity:
-        return syscall_affinity(number, a, b, c, CALLER);
+        return (void *)syscall_affinity;
 #ifdef SYS_fork
     case SYS_fork:
 #endif
@@ -58,9 +43,12 @@ long syscall_hook(long number, long a, long b, long c, long d, long e, long f)
     case NUMBER_CLONE3:
     case SYS_execve:
     case NUMBER_EXECVEAT:
-        return syscall_birth(number, a, b, c, d, e, f);
-    case SYS_futex:
+        masks_before_raw_birth();
+        break;
     default:
-        return syscall_next(number, a, b, c, d, e, f);
+        break;
     }
+    if (!syscall_next)
+        syscall_next = hook_next(HOOK_syscall);
+    return syscall_next;
 }
