@@ -114,13 +114,6 @@ void *symbol_in(const struct link_map *object, const char *name, const char *ver
     return address;
 }
 
-static bool is_c_library(const struct link_map *object)
-{
-    const char *name = path_base(object->l_name);
-    return strcmp(name, "libc.so.6") == 0 || strcmp(name, "libpthread.so.0") == 0 ||
-           strcmp(name, "libdl.so.2") == 0;
-}
-
 const struct link_map *object_self(void)
 {
     const struct link_map *object = _r_debug.r_map;
@@ -129,17 +122,15 @@ const struct link_map *object_self(void)
     return object;
 }
 
-/* The search ends at the C library, or at libpthread and libdl just before or after it. So it
- * meets no object that dlopen() added, and that could be unloaded meanwhile. */
+/* Only for a name that libc lacks does the search go on to objects that dlopen() added, as it must
+ * for forkpty(), which is in libutil before glibc 2.34. */
 void *symbol_next(const char *name)
 {
     const struct link_map *object = object_self();
-    unsigned parts_left = 3;
     void *address = NULL;
-    while (!address && parts_left && object && object->l_next) {
+    while (!address && object && object->l_next) {
         object = object->l_next;
         address = symbol_in(object, name, NULL);
-        parts_left -= is_c_library(object);
     }
     return address;
 }
