@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +43,21 @@ static bool keeper_await_earning(void)
     }
 }
 
+static uid_t file_owner(const char *path)
+{
+    struct stat status = {0};
+    sys_call(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    return status.st_uid;
+}
+
+/* Beside a library in /tmp, anyone could plant a program. */
+static bool monitor_may_run(const char *path, uid_t library_owner)
+{
+    uid_t owner = file_owner(path);
+    return (owner == 0 || owner == library_owner || owner == sys_call(SYS_geteuid)) &&
+           sys_call(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
+}
+
 static bool monitor_find(char *path, size_t size)
 {
     static const char places[][24] = {"/afftrace", "/../bin/afftrace", "/../../bin/afftrace"};
@@ -49,11 +65,12 @@ static bool monitor_find(char *path, size_t size)
     struct text text = text_over(path, size);
     text_add(&text, self ? self->l_name : "");
     path_resolve(path, size);
+    uid_t library_owner = file_owner(path);
     char *slash = strrchr(path, '/');
     for (size_t at = 0; slash && at < ARRAY_LENGTH(places); at++) {
         text = text_over(slash, size - (size_t)(slash - path));
         text_add(&text, places[at]);
-        if (sys_call(SYS_faccessat, AT_FDCWD, path, X_OK) == 0)
+        if (monitor_may_run(path, library_owner))
             return true;
     }
     return false;
