@@ -33,7 +33,9 @@ EXPORT int setenv(const char *name, const char *value, int overwrite)
     bool is_recorded = environment_enter();
     /* The real one refuses a NULL name, whatever its header says. */
     const char *volatile checked = name;
-    is_recorded = is_recorded && checked && (overwrite || !variable_find(environ, name));
+    is_recorded = is_recorded && checked && variable_is_listed(span_of(name));
+    /* The environment is read last, since another thread's setenv() may be freeing it. */
+    is_recorded = is_recorded && (overwrite || !variable_find(environ, name));
     int result = REAL(setenv)(name, value, overwrite);
     if (is_recorded && result == 0)
         variable_record(CALLER, span_of(name), value);
