@@ -52,8 +52,7 @@ static void announce_exec(const struct command *command, struct control_process 
     self->allowed = job.allowed;
     self->program = job.program;
     self->local_rank = job.rank.local_rank;
-    registry_change_flags(self, PROCESS_ANNOUNCED | PROCESS_HOOKED | PROCESS_EXECED,
-                          PROCESS_EXITED | PROCESS_APART);
+    registry_change_flags(self, PROCESS_ANNOUNCED | PROCESS_HOOKED, PROCESS_EXITED | PROCESS_APART);
 }
 
 /* system() does not tell its caller who the shell is, so the shell tells. */

@@ -36,9 +36,8 @@
 enum process_flag {
     PROCESS_ANNOUNCED = 1 << 0, /* its PROCESS_START is recorded */
     PROCESS_HOOKED = 1 << 1,    /* its present image runs the shim; clear while it execs */
-    PROCESS_EXECED = 1 << 2,    /* it no longer runs its parent's image */
-    PROCESS_EXITED = 1 << 3,    /* it has recorded its own exit */
-    PROCESS_APART = 1 << 4,     /* it and its descendants have left this job */
+    PROCESS_EXITED = 1 << 2,    /* it has recorded its own exit */
+    PROCESS_APART = 1 << 3,     /* it and its descendants have left this job */
 };
 
 enum earning {

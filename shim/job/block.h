@@ -29,7 +29,6 @@ bool block_attach(struct block_handle handle);
 /* The first live block of this host and PID namespace that `accept` takes. */
 bool block_search(bool (*accept)(const struct control *control, const void *wish),
                   const void *wish);
-bool block_find_by_id(const char *id);
 void block_detach(void);
 /* Whether a process of the job could not join it for its address-space limit. */
 bool block_was_out_of_reach(void);

@@ -49,7 +49,7 @@ static bool block_has_id(const struct control *control, const void *id)
     return strcmp(control->header.job_id, id) == 0 && !other_setting(control);
 }
 
-bool block_find_by_id(const char *id)
+static bool block_find_by_id(const char *id)
 {
     return block_search(block_has_id, id);
 }

@@ -18,7 +18,8 @@ static struct narrowing {
 } narrowings[NARROWINGS_MAX];
 static _Atomic unsigned narrowing_count;
 
-void masks_tell(int tid, uint32_t library, struct cpuset *mask)
+/* Replaces the real mask of a thread (0: the caller) with the one that `library` should be told. */
+static void answer_by_policy(int tid, uint32_t library, struct cpuset *mask)
 {
     if (!seating.active || job.options.dry_run || job.binder != NOT_A_BINDER)
         return;
@@ -77,7 +78,7 @@ void answer_mask(enum route route, const void *caller, int tid, void *mask, size
     cpuset_from_bytes(&told, mask, size);
     int actual = cpuset_count(&told);
     if (seating.active)
-        masks_tell(tid, origin_library(caller), &told);
+        answer_by_policy(tid, origin_library(caller), &told);
     if (tid == 0 || tid == hook_tid() || tid == hook_pid()) {
         struct cpuset meant = told;
         if (counts_answer_mask(route, caller, actual, &told))

@@ -50,7 +50,4 @@ void masks_before_raw_birth(void);
  * the fork passed no hook. */
 void masks_forked_child(const struct masks_birth *birth);
 
-/* Replaces the real mask of a thread (0: the caller) with the one that `library` should be told. */
-void masks_tell(int tid, uint32_t library, struct cpuset *mask);
-
 #endif

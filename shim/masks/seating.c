@@ -32,6 +32,7 @@ bool seating_is_cautious(void)
     return !seating.policy || seating.policy->waits_for_harm;
 }
 
+/* Gives a thread of this process the mask that its seat intends, and reports that. */
 static void seating_move_with(struct seat *seat, struct move move)
 {
     struct cpuset cpus;
@@ -43,7 +44,7 @@ static void seating_move_with(struct seat *seat, struct move move)
     move_report(&move, move_apply(&move), job_say);
 }
 
-void seating_move(struct seat *seat, int tid, const char *reason, bool releases)
+static void seating_move(struct seat *seat, int tid, const char *reason, bool releases)
 {
     seating_move_with(seat, (struct move){.tid = tid, .reason = reason, .releases = releases});
 }

@@ -20,8 +20,6 @@ extern struct seating seating;
 struct seat *seating_find(int tid);
 /* Whether the program's masks stand until they do harm. */
 bool seating_is_cautious(void);
-/* Gives a thread of this process the mask that its seat intends, and reports that. */
-void seating_move(struct seat *seat, int tid, const char *reason, bool releases);
 void seating_new_thread(const struct masks_birth *birth);
 
 /* Applies AFFSHIM_CPUS to a new image. */

@@ -30,7 +30,7 @@ void path_resolve(char *path, size_t size)
     sys_close(descriptor);
 }
 
-uint32_t origin_file(const char *path)
+static uint32_t library_from_path(const char *path)
 {
     char real[LIBRARY_PATH_MAX];
     struct text text = text_over(real, sizeof real);
@@ -77,7 +77,7 @@ static uint32_t library_find(const void *address)
     if (object && !object->l_name[0] && job.program)
         return job.program;
     if (object && object->l_name[0] == '/')
-        return origin_file(object->l_name);
+        return library_from_path(object->l_name);
     return library_from_maps((uintptr_t)address);
 }
 

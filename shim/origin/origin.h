@@ -7,8 +7,6 @@
 
 /* The name of the real file that holds this address, for record_name_text(); 0 where none does. */
 uint32_t origin_library(const void *address);
-/* The same for a path, which may be relative or a link. */
-uint32_t origin_file(const char *path);
 /* Replaces the path with the real file's, where that can be found. */
 void path_resolve(char *path, size_t size);
 /* Who creates a thread with this argument: `caller`, unless that is only C++'s std::thread. */

@@ -23,7 +23,7 @@ struct member *family_find(int pid)
     return member && __atomic_load_n(&member->pid, __ATOMIC_ACQUIRE) == pid ? member : NULL;
 }
 
-struct member *family_join(const struct member *member)
+void family_join(const struct member *member)
 {
     struct member *entry = entry_of(member->pid);
     if (entry) {
@@ -32,7 +32,6 @@ struct member *family_join(const struct member *member)
         *entry = unpublished;
         __atomic_store_n(&entry->pid, member->pid, __ATOMIC_RELEASE);
     }
-    return entry;
 }
 
 struct member *family_parent(const struct member *member)

@@ -27,8 +27,8 @@ struct member {
 
 /* NULL for a process that has not joined. */
 struct member *family_find(int pid);
-/* Puts in the entry of a process of the registry, and returns it; NULL where there is no room. */
-struct member *family_join(const struct member *member);
+/* Puts in the entry of a process of the registry, if there is room. */
+void family_join(const struct member *member);
 /* The living kin after that one, or the first. */
 struct member *family_next_kin(const struct member *member, const struct member *after);
 /* The parent, or NULL. It is always older, so a walk upwards ends. */

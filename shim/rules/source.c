@@ -28,11 +28,10 @@ void source_describe(struct text *text, const char *setting)
 
 static const char *read_file(char *text, struct span path, size_t *length)
 {
-    struct text name = text_over(text, RULES_TEXT_MAX / 2);
-    text_add_span(&name, path);
-    memcpy(text + RULES_TEXT_MAX / 2, text, name.length + 1);
     /* The name lies where the contents go, which is safe once the file is open. */
-    long result = sys_read_file(text + RULES_TEXT_MAX / 2, text, RULES_TEXT_MAX);
+    struct text name = text_over(text + RULES_TEXT_MAX / 2, RULES_TEXT_MAX / 2);
+    text_add_span(&name, path);
+    long result = sys_read_file(name.bytes, text, RULES_TEXT_MAX);
     *length = (size_t)result;
     if (result == -ENOENT)
         return "does not exist";
