@@ -18,4 +18,13 @@ static inline uint32_t string_hash(const char *string)
     return (uint32_t)span_hash(0, span_of(string)) | 1U << 31;
 }
 
+/* The one that ELF's DT_GNU_HASH tables go by. */
+static inline uint32_t symbol_hash(const char *name)
+{
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (unsigned char)*name;
+    return hash;
+}
+
 #endif

@@ -12,16 +12,11 @@ bool program_runs_commands(const char *path)
     return file_matches_any(path, SHELLS " make gmake ninja");
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Workers' scripts differ in numbers, such as an index or a descriptor. */
 static uint32_t hash_without_digits(uint32_t hash, struct span text)
 {
     for (size_t at = 0; at < text.length; at++)
-        if (!is_digit(text.start[at]))
+        if (!char_is_digit(text.start[at]))
             hash = (hash ^ (unsigned char)text.start[at]) * 16777619U;
     return hash;
 }

@@ -1,4 +1,5 @@
 /* Telling a runtime by the symbols in its file, since packagers rename and swap them. */
+#include "shim/base/hash.h"
 #include "shim/base/runtime.h"
 #include "shim/base/sys.h"
 #include "shim/base/text.h"
@@ -78,9 +79,7 @@ static bool symbol_is(const struct symbol_file *file, uint32_t index, const char
 
 static bool defines(const struct symbol_file *file, const char *name)
 {
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = hash * 33 + (unsigned char)*at;
+    uint32_t hash = symbol_hash(name);
     uint32_t first = 0;
     if (!read_at(file, file->buckets + hash % file->bucket_count * 4ULL, &first, 4) || !first)
         return false;

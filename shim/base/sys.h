@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#define SMALLEST_PAGE 4096
+
 static inline long sys_call6(long number, long a, long b, long c, long d, long e, long f)
 {
 #if defined(__x86_64__)

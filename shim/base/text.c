@@ -69,7 +69,7 @@ bool span_take_number(struct span *rest, uint64_t *number)
 {
     uint64_t value = 0;
     size_t at = 0;
-    for (; at < rest->length && rest->start[at] >= '0' && rest->start[at] <= '9'; at++)
+    for (; at < rest->length && char_is_digit(rest->start[at]); at++)
         if (__builtin_mul_overflow(value, 10U, &value) ||
             __builtin_add_overflow(value, (unsigned)(rest->start[at] - '0'), &value))
             return false;

@@ -60,14 +60,10 @@ static const ElfW(Dyn) * next_entry(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
     return entry && entry->d_tag == tag ? entry : NULL;
 }
 
-/* The loader relocates some entries in place, and leaves others as offsets. */
 static const char *table_of(const struct link_map *object, ElfW(Sxword) tag)
 {
     const ElfW(Dyn) *entry = next_entry(object->l_ld, tag);
-    if (!entry)
-        return NULL;
-    ElfW(Addr) value = entry->d_un.d_ptr;
-    return (const char *)(value < object->l_addr ? value + object->l_addr : value);
+    return entry ? object_table(object, entry) : NULL;
 }
 
 bool object_needs_version(const struct link_map *object, const char *version)

@@ -27,14 +27,9 @@ struct scan {
     bool takes_login; /* after -u, as curl does */
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_alphanumeric(char c)
 {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    return char_is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
 static bool is_word_character(char c)
@@ -96,7 +91,7 @@ static bool word_is_secret(struct span word, bool in_path)
     size_t digits = 0;
     for (size_t at = 0; at < word.length && !in_path; at++) {
         run = is_alphanumeric(word.start[at]) ? run + 1 : 0;
-        digits = run ? digits + is_digit(word.start[at]) : 0;
+        digits = run ? digits + char_is_digit(word.start[at]) : 0;
         if (run >= RANDOM_RUN_MIN && digits >= 3 && digits < run)
             return true;
     }

@@ -9,7 +9,6 @@
 #include "shim/masks/seating.h"
 
 #define GRANTS_LIFETIME_NS 100000000
-#define PAGE_SIZE_MIN 4096
 
 /* The kernel drops the CPUs that a process may not use. Reading each mask back would add a third
  * to the call's cost, so what was lately granted is remembered. */
@@ -124,7 +123,7 @@ static long request_pass_on(struct request *request, size_t size, const void *ma
  * its own width, so a size that is too large is harmless to the program, and must stay so. */
 static size_t mask_readable_size(const void *mask, size_t size)
 {
-    size_t on_page = PAGE_SIZE_MIN - (uintptr_t)mask % PAGE_SIZE_MIN;
+    size_t on_page = SMALLEST_PAGE - (uintptr_t)mask % SMALLEST_PAGE;
     size_t limit = on_page > kernel_mask_size() ? on_page : kernel_mask_size();
     limit = limit < sizeof(struct cpuset) ? limit : sizeof(struct cpuset);
     return (unsigned)size < limit ? (unsigned)size : limit;

@@ -6,8 +6,6 @@
 #include "shim/base/sys.h"
 #include "shim/base/text.h"
 
-#define SMALLEST_PAGE 4096
-
 /* This call reads the word and wakes nobody. Every sandbox allows it, unlike process_vm_readv. */
 static bool word_is_readable(uintptr_t address)
 {

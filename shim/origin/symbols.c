@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "shim/base/hash.h"
 #include "shim/base/text.h"
 
 #define VERSION_HIDDEN 0x8000
@@ -23,9 +24,7 @@ static struct tables tables_of(const struct link_map *object)
 {
     struct tables tables = {0};
     for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        /* The loader relocates some of these in place, and leaves others as offsets. */
-        ElfW(Addr) value = entry->d_un.d_ptr;
-        const void *table = (const void *)(value < object->l_addr ? value + object->l_addr : value);
+        const void *table = object_table(object, entry);
         if (entry->d_tag == DT_SYMTAB)
             tables.symbols = table;
         else if (entry->d_tag == DT_STRTAB)
@@ -68,9 +67,7 @@ static bool defines(const struct tables *tables, uint32_t index, const char *nam
 
 static uint32_t gnu_index(const struct tables *tables, const char *name, const char *version)
 {
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = hash * 33 + (unsigned char)*at;
+    uint32_t hash = symbol_hash(name);
     uint32_t bucket_count = tables->gnu_hash[0];
     uint32_t first = tables->gnu_hash[1];
     const uint32_t *buckets = tables->gnu_hash + 4 + (size_t)tables->gnu_hash[2] * 2;

@@ -5,6 +5,13 @@
 
 #include <link.h>
 
+/* The loader relocates some dynamic entries in place, and leaves others as offsets. */
+static inline const void *object_table(const struct link_map *object, const ElfW(Dyn) * entry)
+{
+    ElfW(Addr) value = entry->d_un.d_ptr;
+    return (const void *)(value < object->l_addr ? value + object->l_addr : value);
+}
+
 /* What this one object defines under that name, or NULL. A NULL version means the default. */
 void *symbol_in(const struct link_map *object, const char *name, const char *version);
 /* The first definition after the shim, as with RTLD_NEXT. Only for the C library's functions. */

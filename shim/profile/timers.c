@@ -16,7 +16,6 @@
 #define PROFILE_SIGNAL SIGURG
 /* Prime, so that it keeps step with no loop that runs by the clock. */
 #define PERIOD_NS 7000003
-#define SMALLEST_PAGE 4096
 
 static struct profile_ring *ring;
 static __thread int timer_plus_one;
