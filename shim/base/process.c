@@ -55,10 +55,25 @@ bool process_is_alive(int pid, uint64_t known_ns)
     return !(ended || later) || !process_sees_itself();
 }
 
+bool process_is_running(int pid)
+{
+    struct vitals vitals;
+    return vitals_read(pid, &vitals) && (vitals.state == 'R' || vitals.state == 'D');
+}
+
 int process_parent(int pid)
 {
     struct vitals vitals;
     return vitals_read(pid, &vitals) ? vitals.parent : 0;
+}
+
+struct span process_arguments(int pid, char *buffer, size_t size)
+{
+    char path[32];
+    struct text text = text_over(path, sizeof path);
+    text_format(&text, "/proc/%d/cmdline", pid);
+    long length = sys_read_file(path, buffer, size);
+    return (struct span){buffer, length > 0 ? (size_t)length : 0};
 }
 
 uint64_t process_namespace(void)

@@ -7,8 +7,12 @@
 /* False for a zombie too, and for a process that began after `known_ns` of CLOCK_BOOTTIME, unless
  * that is 0. */
 bool process_is_alive(int pid, uint64_t known_ns);
+/* Whether its main thread runs, or waits for a CPU or a disk. */
+bool process_is_running(int pid);
 /* 0 where unknown. */
 int process_parent(int pid);
+/* Its arguments, each ended by NUL, as far as they fit the buffer; empty where unknown. */
+struct span process_arguments(int pid, char *buffer, size_t size);
 /* The caller's PID namespace; 0 where unknown. */
 uint64_t process_namespace(void);
 /* Whether /proc shows the caller's own PID namespace. */

@@ -7,8 +7,6 @@
 #include "shim/job/registry.h"
 #include "shim/rules/family.h"
 
-#include <string.h>
-
 #define MILLISECONDS(count) ((count)*1000000ULL)
 /* A parent that has made no process for this long has finished its pool. */
 #define LULL MILLISECONDS(10)
@@ -33,17 +31,6 @@ static uint64_t cpu_time_of(int pid)
     return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
 }
 
-static bool is_running(int pid)
-{
-    char path[32];
-    char status[64];
-    struct text name = text_over(path, sizeof path);
-    text_format(&name, "/proc/%d/stat", pid);
-    sys_read_file(path, status, sizeof status);
-    const char *end_of_name = strrchr(status, ')');
-    return end_of_name && end_of_name[1] && (end_of_name[2] == 'R' || end_of_name[2] == 'D');
-}
-
 static bool sibling_is_starting(const struct member *member)
 {
     uint64_t boot_time = sys_clock_ns(CLOCK_BOOTTIME);
@@ -51,7 +38,7 @@ static bool sibling_is_starting(const struct member *member)
         if (process->parent_pid != member->parent_pid || process->known_ns + PATIENCE < boot_time)
             continue;
         bool has_joined = process->flags & PROCESS_HOOKED && family_find(process->pid);
-        if (!has_joined && is_running(process->pid))
+        if (!has_joined && process_is_running(process->pid))
             return true;
     }
     return false;
@@ -65,7 +52,8 @@ static bool more_kin_may_come(const struct member *member)
         return false;
     return __atomic_load_n(&parent->forks_under_way, __ATOMIC_ACQUIRE) > 0 ||
            now() < parent->spawn_ns + LULL ||
-           (cpu_time_of(parent->pid) < parent->spawn_cpu_ns + LULL && is_running(parent->pid)) ||
+           (cpu_time_of(parent->pid) < parent->spawn_cpu_ns + LULL &&
+            process_is_running(parent->pid)) ||
            sibling_is_starting(member);
 }
 
@@ -112,7 +100,7 @@ static int count_busy_kin(const struct member *member, int enough, bool may_wait
     uint64_t time = now();
     family_each_kin (kin, member) {
         if (time < kin->born_ns + NEWBORN || time < kin->sized_ns + JUST_SIZED ||
-            is_running(kin->pid))
+            process_is_running(kin->pid))
             busy++;
         else if (asleep_count < WATCH_MAX)
             asleep[asleep_count++] = kin->pid;

@@ -107,12 +107,8 @@ static uint64_t key_add_control_port(uint64_t key, char *const *environment, boo
     (void)environment;
     int pid = (int)sys_call(SYS_getppid);
     for (int depth = 0; depth < 16 && pid > 1; depth++, pid = process_parent(pid)) {
-        char buffer[1024];
-        struct text path = text_over(buffer, sizeof buffer);
-        text_format(&path, "/proc/%d/cmdline", pid);
         char command[1024];
-        long length = sys_read_file(buffer, command, sizeof command);
-        for (struct span rest = {command, length > 0 ? (size_t)length : 0}; rest.length;)
+        for (struct span rest = process_arguments(pid, command, sizeof command); rest.length;)
             if (span_equals(span_take(&rest, '\0'), "--control-port"))
                 return span_hash(key, span_take(&rest, '\0'));
     }

@@ -1,7 +1,7 @@
 #include "shim/rules/rules.h"
 
 #include "shim/base/likeness.h"
-#include "shim/base/sys.h"
+#include "shim/base/process.h"
 
 #include <string.h>
 
@@ -35,13 +35,9 @@ static bool process_matches(const struct rule_subject *subject, struct span glob
 {
     if (file_matches(subject->process, glob))
         return true;
-    char path[32];
     char command[512];
-    struct text name = text_over(path, sizeof path);
-    text_format(&name, "/proc/%d/cmdline", subject->pid);
-    long length = sys_read_file(path, command, sizeof command);
     struct command_names names =
-        command_names((struct span){command, length > 0 ? length : 0}, '\0');
+        command_names(process_arguments(subject->pid, command, sizeof command), '\0');
     return span_matches(names.program, glob) || span_matches(names.script, glob);
 }
 
