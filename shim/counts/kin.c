@@ -1,6 +1,7 @@
 /* Counting the kin that share a budget. */
 #include "shim/counts/kin.h"
 
+#include "shim/base/atomic.h"
 #include "shim/base/process.h"
 #include "shim/base/sys.h"
 #include "shim/hooks/hook.h"
@@ -50,8 +51,7 @@ static bool more_kin_may_come(const struct member *member)
     const struct member *parent = family_parent(member);
     if (!member->likeness || !parent || now() > member->born_ns + PATIENCE)
         return false;
-    return __atomic_load_n(&parent->forks_under_way, __ATOMIC_ACQUIRE) > 0 ||
-           now() < parent->spawn_ns + LULL ||
+    return shared_load(&parent->forks_under_way) > 0 || now() < parent->spawn_ns + LULL ||
            (cpu_time_of(parent->pid) < parent->spawn_cpu_ns + LULL &&
             process_is_running(parent->pid)) ||
            sibling_is_starting(member);

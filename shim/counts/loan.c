@@ -1,5 +1,6 @@
 #include "shim/counts/loan.h"
 
+#include "shim/base/atomic.h"
 #include "shim/base/sys.h"
 #include "shim/base/text.h"
 
@@ -72,20 +73,20 @@ void loan_begin(const struct loan_item *items, size_t count, enum loan_term term
     loan.term = term;
     is_own = make_copy(items, count);
     if (is_own)
-        __atomic_store_n(&environ, loan.copy, __ATOMIC_RELEASE);
+        shared_store(&environ, loan.copy);
     else
-        __atomic_store_n(&is_taken, false, __ATOMIC_RELEASE);
+        shared_store(&is_taken, false);
 }
 
 void loan_end(void)
 {
     char **copy = loan.copy;
     is_own = false;
-    if (!__atomic_load_n(&is_taken, __ATOMIC_ACQUIRE))
+    if (!shared_load(&is_taken))
         return;
     __atomic_compare_exchange_n(&environ, &copy, loan.real, false, __ATOMIC_RELEASE,
                                 __ATOMIC_RELAXED);
-    __atomic_store_n(&is_taken, false, __ATOMIC_RELEASE);
+    shared_store(&is_taken, false);
 }
 
 void loan_end_own(void)

@@ -1,5 +1,6 @@
 #include "shim/counts/variables.h"
 
+#include "shim/base/atomic.h"
 #include "shim/counts/library.h"
 #include "shim/counts/limit.h"
 #include "shim/counts/loan.h"
@@ -92,14 +93,14 @@ static const char *numeral(int number)
     } numerals[NUMERALS_MAX];
     static int count;
     for (int at = 0; at < NUMERALS_MAX; at++)
-        if (__atomic_load_n(&numerals[at].number, __ATOMIC_ACQUIRE) == number)
+        if (shared_load(&numerals[at].number) == number)
             return numerals[at].digits;
     int at = count < NUMERALS_MAX ? __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) : NUMERALS_MAX;
     if (at >= NUMERALS_MAX)
         return NULL;
     struct text text = text_over(numerals[at].digits, sizeof numerals[at].digits);
     text_format(&text, "%d", number);
-    __atomic_store_n(&numerals[at].number, number, __ATOMIC_RELEASE);
+    shared_store(&numerals[at].number, number);
     return numerals[at].digits;
 }
 

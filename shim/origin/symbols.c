@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "shim/base/atomic.h"
 #include "shim/base/hash.h"
 #include "shim/base/text.h"
 
@@ -152,9 +153,9 @@ const struct link_map *object_at(const void *address)
     } found;
     static int (*find)(const void *address, struct found *found);
     static bool searched;
-    if (!__atomic_load_n(&searched, __ATOMIC_ACQUIRE)) {
+    if (!shared_load(&searched)) {
         find = symbol_next("_dl_find_object");
-        __atomic_store_n(&searched, true, __ATOMIC_RELEASE);
+        shared_store(&searched, true);
     }
     return find && find(address, &found) == 0 ? found.object : NULL;
 }

@@ -54,7 +54,7 @@ static void on_timer(int number, siginfo_t *information, void *context)
     __atomic_thread_fence(__ATOMIC_RELEASE);
     slot->tid = (int32_t)sys_call(SYS_gettid);
     sample_fill(&slot->sample, &((const ucontext_t *)context)->uc_mcontext);
-    __atomic_store_n(&slot->sequence, place + 1, __ATOMIC_RELEASE);
+    shared_store(&slot->sequence, place + 1);
 }
 
 /* A program that has a use of its own for the signal keeps it. */

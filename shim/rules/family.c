@@ -1,6 +1,7 @@
 /* The table has an entry beside each of the registry's. */
 #include "shim/rules/family.h"
 
+#include "shim/base/atomic.h"
 #include "shim/job/job.h"
 #include "shim/job/registry.h"
 #include "shim/rules/role.h"
@@ -20,7 +21,7 @@ static struct member *entry_of(int pid)
 struct member *family_find(int pid)
 {
     struct member *member = pid > 0 ? entry_of(pid) : NULL;
-    return member && __atomic_load_n(&member->pid, __ATOMIC_ACQUIRE) == pid ? member : NULL;
+    return member && shared_load(&member->pid) == pid ? member : NULL;
 }
 
 void family_join(const struct member *member)
@@ -30,7 +31,7 @@ void family_join(const struct member *member)
         struct member unpublished = *member;
         unpublished.pid = 0;
         *entry = unpublished;
-        __atomic_store_n(&entry->pid, member->pid, __ATOMIC_RELEASE);
+        shared_store(&entry->pid, member->pid);
     }
 }
 

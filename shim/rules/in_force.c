@@ -1,5 +1,6 @@
 /* The job's one copy of the rules. It is read once, so that a relative path still means the same
  * file after a process has changed directory. */
+#include "shim/base/atomic.h"
 #include "shim/base/cgroup.h"
 #include "shim/base/process.h"
 #include "shim/job/job.h"
@@ -44,7 +45,7 @@ static void read_rules(struct shared_rules *shared)
     char buffer[512];
     struct text problem = text_over(buffer, sizeof buffer);
     bool parsed = rules_parse(&shared->rules, job.options.rules, &problem);
-    __atomic_store_n(&shared->state, STATE_READ, __ATOMIC_RELEASE);
+    shared_store(&shared->state, STATE_READ);
     if (parsed)
         name_cpus_outside(&shared->rules);
     else
@@ -55,7 +56,7 @@ static void read_rules(struct shared_rules *shared)
 static bool wait_until_read(const struct shared_rules *shared)
 {
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
-        if (__atomic_load_n(&shared->state, __ATOMIC_ACQUIRE) == STATE_READ)
+        if (shared_load(&shared->state) == STATE_READ)
             return true;
         process_sleep(1000000);
     }
@@ -66,16 +67,14 @@ struct rules *rules_in_force(void)
 {
     static struct rules *rules;
     static bool known;
-    if (__atomic_load_n(&known, __ATOMIC_ACQUIRE) || !job.options.rules || !job.control)
+    if (shared_load(&known) || !job.options.rules || !job.control)
         return rules;
     struct shared_rules *shared = job_area("rules", sizeof *shared);
-    uint32_t unread = STATE_UNREAD;
-    if (shared && __atomic_compare_exchange_n(&shared->state, &unread, STATE_READING, false,
-                                              __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE))
+    if (shared && shared_change(&shared->state, STATE_UNREAD, STATE_READING))
         read_rules(shared);
     if (shared && wait_until_read(shared) && shared->rules.count)
         rules = &shared->rules;
-    __atomic_store_n(&known, true, __ATOMIC_RELEASE);
+    shared_store(&known, true);
     return rules;
 }
 
