@@ -18,7 +18,7 @@ static void birth_set_mask(const struct masks_birth *birth, const struct cpuset 
         move_report(&move, result, job_say);
 }
 
-static void birth_begin(struct masks_birth *birth, const struct record_call *call)
+static void birth_hold(struct masks_birth *birth, const struct record_call *call)
 {
     memset(birth, 0, offsetof(struct masks_birth, attribute));
     if (call)
@@ -40,7 +40,7 @@ static void birth_begin(struct masks_birth *birth, const struct record_call *cal
     }
 }
 
-static void birth_end(const struct masks_birth *birth)
+static void birth_let_go(const struct masks_birth *birth)
 {
     struct seat *seat = birth->held ? seat_find(hook_tid()) : NULL;
     if (!seat)
@@ -58,12 +58,12 @@ static void birth_end(const struct masks_birth *birth)
 
 void masks_before_process(struct masks_birth *birth, const struct record_call *call)
 {
-    birth_begin(birth, call);
+    birth_hold(birth, call);
 }
 
 void masks_after_process(const struct masks_birth *birth)
 {
-    birth_end(birth);
+    birth_let_go(birth);
 }
 
 /* The monitor takes the changed seat for a probe, and so waits before it pins the thread again. */
@@ -72,7 +72,7 @@ void masks_before_raw_birth(void)
     if (!seating.active || !hook_enter())
         return;
     struct masks_birth birth;
-    birth_begin(&birth, NULL);
+    birth_hold(&birth, NULL);
     struct seat *seat = birth.held ? seat_find(hook_tid()) : NULL;
     if (seat) {
         seat->changes += birth.released;
@@ -83,7 +83,7 @@ void masks_before_raw_birth(void)
 void masks_before_thread(struct masks_birth *birth, const struct record_call *call,
                          const pthread_attr_t *attribute)
 {
-    birth_begin(birth, call);
+    birth_hold(birth, call);
     if (seating.active && job.binder == NOT_A_BINDER) {
         birth->rule = ruling_match(hook_pid(), hook_tid(), call->origin.library, NULL);
         birth->rule_mask = ruling_next_mask(birth->rule);
@@ -94,7 +94,7 @@ void masks_before_thread(struct masks_birth *birth, const struct record_call *ca
 
 void masks_after_thread(const struct masks_birth *birth, int error)
 {
-    birth_end(birth);
+    birth_let_go(birth);
     if (birth->has_attribute && error)
         attribute_report_failure(birth, error);
 }

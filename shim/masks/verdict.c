@@ -16,14 +16,14 @@ struct verdict {
     struct text reason;
 };
 
-static enum runtime library_runtime(uint32_t library)
+static enum runtime runtime_by_name(uint32_t library)
 {
     return library ? runtime_from_path(record_name_text(library)) : RUNTIME_NONE;
 }
 
 static bool library_makes_pools(uint32_t library)
 {
-    enum runtime_class class = runtime_info(library_runtime(library))->class;
+    enum runtime_class class = runtime_info(runtime_by_name(library))->class;
     return class == CLASS_OPENMP || class == CLASS_BLAS || class == CLASS_POOL ||
            class == CLASS_FRAMEWORK;
 }
@@ -37,7 +37,7 @@ static bool verdict_may_be_probe(const struct verdict *verdict)
 /* A rule is exact, so it makes way only for the runtimes that are known to probe. */
 static bool verdict_is_known_probe(const struct verdict *verdict)
 {
-    enum runtime runtime = library_runtime(verdict->library);
+    enum runtime runtime = runtime_by_name(verdict->library);
     return verdict_may_be_probe(verdict) && verdict->seat->creator != verdict->library &&
            cpuset_count(&verdict->cpus) == 1 &&
            (runtime == RUNTIME_LLVM_OPENMP || runtime == RUNTIME_INTEL_OPENMP ||
