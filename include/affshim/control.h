@@ -3,9 +3,9 @@
  * It is a System V segment, marked for removal as soon as it is made. So it has no file that could
  * be planted, fill /dev/shm or be left behind, and it goes when its last user does.
  *
- * keeper  a copy of the job's first process that holds the block across exec, and starts the
- * monitor earned  the job has done something worth a trace and a monitor part    one block with its
- * file and monitor; the parts of a job share its id */
+ * keeper  a copy of the job's first process that holds the block and starts the monitor
+ * earned  the job has done something worth a trace and a monitor
+ * part    one block with its file and monitor; the parts of a job share its id */
 #ifndef AFFSHIM_CONTROL_H
 #define AFFSHIM_CONTROL_H
 
