@@ -26,7 +26,14 @@ static void advise(struct survey *survey, struct finding *finding, const struct 
     const char *raise =
         say(survey, "raise the CPU limit to %d (docker --cpus, Kubernetes limits.cpu)",
             (int)fmax(fmin(tally->peak, cpuset_count(&host->allowed)), floor(host->quota) + 1));
-    if (!stops->pool_thread || stops->pooled_s < 0.5 * tally->seconds) {
+    int share = (int)fmax(floor(host->quota / stops->processes), 1);
+    const struct load *member = stops->pooled_s >= 0.5 * tally->seconds ? stops->pool_thread : NULL;
+    struct count count = {0};
+    if (member)
+        count = count_explain(survey, member->thread->process, load_pool(member));
+    bool is_set_to_fit =
+        (count.source == COUNT_VARIABLE || count.source == COUNT_CALL) && count.threads <= share;
+    if (!member || is_set_to_fit) {
         bool is_shared = tally->run_s < 0.6 * host->quota * tally->seconds;
         finding->cause.text =
             is_shared ? say(survey, "%s, and other processes in it used much of that", quota)
@@ -35,11 +42,9 @@ static void advise(struct survey *survey, struct finding *finding, const struct 
         fix_by_hand(survey, finding, raise);
         return;
     }
-    struct count count =
-        count_explain(survey, stops->pool_thread->thread->process, load_pool(stops->pool_thread));
     count_blame(survey, finding, &count);
     finding->cause.text = say(survey, "%s, but %s", quota, finding->cause.text);
-    count_fix(survey, finding, &count, (int)fmax(floor(host->quota / stops->processes), 1));
+    count_fix(survey, finding, &count, share);
     finding->fix.text = say(survey, "%s, or %s", finding->fix.text, raise);
 }
 
