@@ -70,10 +70,10 @@ static void report(struct survey *survey, const struct tally *tally)
     const char *cause =
         names ? say(survey, "%s ran there too", names)
               : "they are short-lived, or hidden from this job, as in another container";
-    if (finding_is_raised(survey, "stacked")) {
-        finding->fix.text = "remove the pin, as above, from every job that has it";
-    } else if (binding_is_pin(survey, thread->process, tally->lead.binding) &&
-               tally->idle_s >= IDLE_MIN * tally->seconds) {
+    bool is_pinned = binding_is_pin(survey, thread->process, tally->lead.binding);
+    if (is_pinned && finding_is_raised(survey, "stacked")) {
+        finding->fix.text = "remove the pin that [stacked] names from every job that has it";
+    } else if (is_pinned && tally->idle_s >= IDLE_MIN * tally->seconds) {
         binding_blame(survey, finding, thread, tally->lead.binding);
         binding_fix(survey, finding, thread, tally->lead.binding, "spread");
         cause = say(survey, "%s, and this job could not move to an idle CPU: %s", cause,
