@@ -103,10 +103,13 @@ static const struct binding *parent_binding(const struct model *model,
 static const char *how_it_spread(struct survey *survey, const struct process *process,
                                  const struct binding *binding)
 {
-    const char *who = process->role == ROLE_WORKER ? "each worker" : "the process";
-    return say(survey, "; %s %s%s %s", who, process->has_execed ? "started" : "forked",
-               words_at(survey, process_request(process)),
-               binding->setter == process ? "was pinned there again" : "inherited that mask");
+    bool is_worker = process->role == ROLE_WORKER;
+    const struct origin *request = process_request(process);
+    const char *how = binding->setter == process ? "was pinned there again" : "inherited that mask";
+    if (!request->python)
+        return say(survey, "; %s %s", is_worker ? "each worker" : "a child process", how);
+    return say(survey, "; %s %s%s %s", is_worker ? "each worker" : "the process",
+               process->has_execed ? "started" : "forked", words_at(survey, request), how);
 }
 
 static void blame_call(struct survey *survey, struct finding *finding, const struct thread *thread,
