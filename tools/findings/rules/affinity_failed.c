@@ -7,11 +7,18 @@
 #include "tools/findings/pools.h"
 #include "tools/findings/words.h"
 
+/* A job that ends before its monitor starts records only how many CPUs the host has. */
+static bool host_lacks(const struct host *host, const struct cpuset *cpus)
+{
+    return host->topology.cpu_limit ? !cpuset_overlaps(cpus, &host->topology.online)
+                                    : cpuset_next(cpus, 0) >= host->online;
+}
+
 static const char *reason_words(struct survey *survey, const struct failure *failure)
 {
     if (failure->error != EINVAL)
         return "which the kernel or a sandbox does not permit";
-    if (failure->requested && !cpuset_overlaps(failure->requested, &survey->host->topology.online))
+    if (failure->requested && host_lacks(survey->host, failure->requested))
         return "which this machine does not have";
     return say(survey, "but the job can only have %s", words_cpus(survey, &survey->reach));
 }
