@@ -34,6 +34,10 @@ static void gap_add(struct loader *loader, const struct source *source, const ch
 {
     struct model *model = loader->model;
     sentence = intern_text(loader, span_of(sentence));
+    size_t *files =
+        FOLD_INDEX(loader, (uintptr_t)&model->gaps, (uintptr_t)sentence, (uintptr_t)source->host);
+    if ((*files)++)
+        return;
     size_t *index = FOLD_INDEX(loader, (uintptr_t)&model->gaps, (uintptr_t)sentence);
     size_t *hosts = FOLD_INDEX(loader, (uintptr_t)&model->gaps, (uintptr_t)sentence, 0);
     if (!*index) {
