@@ -1,8 +1,6 @@
 /* Command lines as people read them. `arguments` are each ended by NUL. */
+#include "shim/base/likeness.h"
 #include "tools/model/loader.h"
-
-static const char *const interpreters[] = {"python*", "pypy*", "sh",      "bash",  "dash", "zsh",
-                                           "perl",    "ruby",  "Rscript", "julia", "node"};
 
 const char *command_joined(struct loader *loader, struct span arguments)
 {
@@ -15,40 +13,30 @@ const char *command_joined(struct loader *loader, struct span arguments)
     return line.length ? intern_text(loader, span_of(buffer)) : NULL;
 }
 
-static bool is_interpreter(const char *name)
+/* After such an option, what passes for the script is code or a setting. */
+static bool hides_script(struct span option)
 {
-    for (size_t at = 0; at < ARRAY_LENGTH(interpreters); at++)
-        if (span_matches(span_of(name), span_of(interpreters[at])))
-            return true;
-    return false;
+    return span_equals(option, "-") || span_equals(option, "-e") || span_equals(option, "-o") ||
+           (span_matches(option, span_of("-*c")) && !span_matches(option, span_of("--*")));
 }
 
-/* The script or module among an interpreter's arguments; empty where code is given inline. */
-static struct span script_argument(struct span arguments)
+/* The script or module that an interpreter runs; empty where code is given inline. */
+static struct span script_name(struct span arguments)
 {
-    while (arguments.length) {
-        struct span argument = span_take(&arguments, '\0');
-        if (!span_matches(argument, span_of("-*")))
-            return argument;
-        if (span_equals(argument, "-") || span_equals(argument, "-e") ||
-            (span_matches(argument, span_of("-*c")) && !span_matches(argument, span_of("--*"))))
-            break;
-        if (span_equals(argument, "-X") || span_equals(argument, "-W") ||
-            span_equals(argument, "-o"))
-            span_take(&arguments, '\0');
-    }
-    return span_of("");
+    struct span script = command_names(arguments, '\0').script;
+    while (script.length && arguments.length && arguments.start < script.start)
+        if (hides_script(span_take(&arguments, '\0')))
+            return span_of("");
+    return script;
 }
 
 const char *command_short_name(struct loader *loader, struct span arguments, const char *program)
 {
-    const char *first = arguments.length ? intern_text(loader, span_take(&arguments, '\0')) : "";
-    const char *path = *first ? first : program;
-    if (!path)
-        return NULL;
-    struct span script = is_interpreter(path_base(path)) ? script_argument(arguments) : span_of("");
-    return intern_text(loader,
-                       span_of(path_base(script.length ? intern_text(loader, script) : path)));
+    struct span name = script_name(arguments);
+    if (!name.length)
+        name = span_take(&arguments, '\0');
+    const char *path = name.length ? intern_text(loader, name) : program;
+    return path ? intern_text(loader, span_of(path_base(path))) : NULL;
 }
 
 /* Python's helpers are all `python -c ...`, and its workers run the code of the script above. */
