@@ -11,6 +11,7 @@
 #define AFFSHIM_MODEL_MODEL_H
 
 #include "shim/base/runtime.h"
+#include "shim/rules/role.h"
 #include "tools/machine/topology.h"
 #include "tools/util/memory.h"
 
@@ -154,11 +155,6 @@ struct pool {
     int created; /* in all */
     double first_time;
     double cpu_s;
-};
-
-enum role {
-    ROLE_MAIN,
-    ROLE_WORKER
 };
 
 struct process {

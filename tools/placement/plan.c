@@ -7,7 +7,6 @@
 
 /* Cores whose capacities differ by less, such as favoured ones, count as one kind. */
 #define CAPACITY_STEP 160
-#define CAPACITY_FULL 1024
 
 /* What the groups so far have made of the machine. Counts are indexed by core, node or L3 cache. */
 struct board {

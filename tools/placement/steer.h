@@ -19,7 +19,7 @@ struct steer_tick {
     const struct steer_thread *threads; /* every live thread of the job, asleep or not */
     size_t thread_count;
     /* For each CPU below the topology's cpu_limit, the percentage of the time since the last tick
-     * that anything on the host kept it busy; 255 where unknown. */
+     * that anything on the host kept it busy; CPU_BUSY_UNKNOWN where unknown. */
     const uint8_t *cpu_busy;
     const struct cpuset *cpuset; /* the cgroup's online CPUs, as last read */
 };

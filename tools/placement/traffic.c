@@ -3,11 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/machine/cpu_load.h"
+
 /* The kernel counts a CPU's time in hundredths of a second, so one tick tells little. */
 #define TRAFFIC_MEMORY_NS (300 * MILLISECONDS)
 #define FOREIGN_BUSY 0.35
 #define FOREIGN_IDLE 0.15
-#define BUSY_UNKNOWN 255
 
 #define HARM_WAIT_SHARE 0.25
 #define HARM_UNEVENNESS 1.3
@@ -55,7 +56,7 @@ void traffic_update(struct traffic *traffic, const struct runners *runners, cons
     traffic->age_ns += runners->tick_ns;
     for (int number = 0; cpu_busy && number < traffic->cpu_limit; number++) {
         struct traffic_cpu *cpu = &traffic->cpus[number];
-        if (cpu_busy[number] == BUSY_UNKNOWN)
+        if (cpu_busy[number] == CPU_BUSY_UNKNOWN)
             continue;
         double busy = cpu_busy[number] / 100.0;
         /* It goes below zero where a thread ran elsewhere for part of the tick, which evens out. */

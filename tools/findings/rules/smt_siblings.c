@@ -73,7 +73,7 @@ static bool has_unequal_cpus(const struct survey *survey)
 {
     for (int cpu = 0; cpu < survey->cpu_limit; cpu++) {
         const struct record_cpu *shape = cpu_shape(survey, cpu);
-        if (shape && (shape->core != cpu || shape->capacity < SLOWER * 1024))
+        if (shape && (shape->core != cpu || shape->capacity < SLOWER * CAPACITY_FULL))
             return true;
     }
     return false;
@@ -92,7 +92,7 @@ void find_smt_siblings(struct survey *survey)
         list_each (load, &step->loads) {
             const struct record_cpu *shape = cpu_shape(survey, load->cpu);
             if (!shape || load->run - load->spin < FULL_WORK ||
-                (cores.working[shape->core] < 2 && shape->capacity >= SLOWER * 1024) ||
+                (cores.working[shape->core] < 2 && shape->capacity >= SLOWER * CAPACITY_FULL) ||
                 !binding_is_pin(survey, load->thread->process, load->binding))
                 continue;
             int capacity;
