@@ -14,23 +14,28 @@ struct choice {
     bool any_pinnable;
 };
 
-static bool runner_is_pinnable(const struct steer *steer, const struct runner *runner)
+/* It is not the plan's to move. */
+static bool runner_stays(const struct steer *steer, const struct runner *runner)
 {
     const struct seat *seat = runner->seat;
-    if (!seat || seat->kept || seat->rule_mask || (steer_is_cautious(steer) && !runner->adopted))
+    return !seat || seat->kept || seat->rule_mask || (steer_is_cautious(steer) && !runner->adopted);
+}
+
+static bool runner_is_pinnable(const struct steer *steer, const struct runner *runner)
+{
+    if (runner_stays(steer, runner))
         return false;
     return runner->pin != PLAN_FLOATS ||
            steer->runners.now_ns - runner->busy_ns >= runner->patience_ns;
 }
 
-/* A busy thread that is not the plan's to move takes its CPU, if it has only one. */
+/* A busy thread that stays takes its CPU, if it has only one. */
 static bool runner_takes_cpu(const struct steer *steer, const struct runner *runner,
                              struct cpuset *taken)
 {
     struct cpuset real;
-    bool stays = !runner->seat || runner->seat->kept || runner->seat->rule_mask ||
-                 (steer_is_cautious(steer) && !runner->adopted);
-    if (!stays || cpuset_get_affinity(runner->thread.tid, &real) != 0 || cpuset_count(&real) != 1)
+    if (!runner_stays(steer, runner) || cpuset_get_affinity(runner->thread.tid, &real) != 0 ||
+        cpuset_count(&real) != 1)
         return false;
     cpuset_unite(taken, &real);
     return true;

@@ -60,8 +60,6 @@ static void steer_forget_homes(struct steer *steer)
 {
     map_free(&steer->homes);
     arena_free(&steer->arena);
-    steer->homes = (struct map){0};
-    steer->arena = (struct arena){0};
     steer->planned = 0;
 }
 

@@ -16,7 +16,7 @@ struct steer {
     struct arena arena; /* of the homes; both are emptied when the cpuset changes */
     struct map homes;
 
-    uint64_t planned;     /* a hash of the last plan's inputs and result */
+    uint64_t planned;     /* a hash of the last plan's inputs */
     uint64_t roster;      /* a hash of its threads */
     uint64_t roster_ns;   /* when that changed */
     struct cpuset pinned; /* every CPU that has been a pin */
