@@ -121,7 +121,6 @@ bool survey_file(struct loader *loader, const char *path, struct text *error);
 
 /* processes.c */
 struct process_state *process_find(struct loader *loader, int pid, double time);
-void process_end(struct loader *loader, struct process_state *state, double time);
 void process_finish_creations(struct process_state *state);
 replay_function replay_job, replay_spawn, replay_process_start, replay_process_exit;
 

@@ -12,6 +12,17 @@ static struct process_state *process_known(const struct loader *loader, int pid)
     return map_get(&loader->source->processes, (uint32_t)pid);
 }
 
+static void process_end(struct loader *loader, struct process_state *state, double time)
+{
+    struct process *process = &state->process;
+    if (process->ended && process->end <= time)
+        return;
+    process->ended = true;
+    process->end = fmax(time, process->start);
+    list_each (thread, &process->threads)
+        thread_end(loader, thread_state_of(*thread), process->end);
+}
+
 static struct process_state *process_add(struct loader *loader, int pid, double time)
 {
     struct source *source = loader->source;
@@ -97,17 +108,6 @@ static void process_begin(struct loader *loader, struct process_state *state,
     }
     if (!state->images)
         mask_begin(loader, main, creator ? creator->own : NULL, mask, time);
-}
-
-void process_end(struct loader *loader, struct process_state *state, double time)
-{
-    struct process *process = &state->process;
-    if (process->ended && process->end <= time)
-        return;
-    process->ended = true;
-    process->end = fmax(time, process->start);
-    list_each (thread, &process->threads)
-        thread_end(loader, thread_state_of(*thread), process->end);
 }
 
 void replay_job(struct loader *loader, const struct record *record, double time)
