@@ -22,7 +22,7 @@ static void process_memory_record(const struct watched_process *process, uint64_
     } else if (!has_complained && process_has_memory(process->threads->tid)) {
         has_complained = true;
         emit_unknown("On which NUMA nodes some of the job's memory lies is unknown: that takes "
-                     "libnuma, and leave to call move_pages().");
+                     "libnuma, and permission to call move_pages().");
     }
 }
 
