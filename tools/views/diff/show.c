@@ -24,7 +24,8 @@ static double speedup(const struct diff *diff)
 {
     for (int side = 0; side < 2; side++) {
         const struct model *model = diff->reports[side]->model;
-        if (model->attached || model->running || model->duration <= 0 ||
+        bool cut_short = !model->complete && !model->first_process->ended;
+        if (model->attached || model->running || cut_short || model->duration <= 0 ||
             model->first_process->wait_status > 0)
             return -1;
     }
