@@ -39,9 +39,7 @@ $(TOOL_ARCHIVE): $(filter-out $(TOOL_MAIN),$(TOOL_OBJECTS)) $(BUILD)/obj/sources
 	$(call step,AR) rm -f $@ && $(AR) cq $@ $(filter %.o,$^)
 
 $(BUILD)/afftrace: $(TOOL_MAIN) $(TOOL_ARCHIVE)
-ifneq ($(TOOL_MAIN),)
 	$(call step,LINK) $(CC) $(TOOL_LDFLAGS) -o $@ $^ $(TOOL_LIBS)
-endif
 ifneq ($(NUMA),1)
 	@echo "note: built without libnuma's header (libnuma-dev, numactl-devel). Nodes and distances"
 	@echo "      come from sysfs; lost is on which nodes the memory of a process over 1 GB lies."
