@@ -15,6 +15,11 @@ const char *fail_on_choice_at(size_t index);
                 "3 if the trace is too thin to judge"                                              \
     }
 
+#define WHOLE_REPORT_FLAG                                                             \
+    {                                                                                 \
+        .name = "all", .letter = 'a', .help = "Shorten nothing to keep to one screen" \
+    }
+
 /* Exits on an id that --fail-on does not know, so call it before slow work. */
 void fail_on_check(struct arguments *arguments);
 

@@ -92,7 +92,7 @@ const struct command attach_command = {
             {.name = "interval", .value = "TIME", .help = "The sampling period"},
             {.name = "trace", .value = "DIRECTORY", .help = "Where the trace goes"},
             FAIL_ON_FLAG,
-            {.name = "all", .letter = 'a', .help = "Shorten nothing to keep to one screen"},
+            WHOLE_REPORT_FLAG,
             {0},
         },
     .examples =

@@ -22,7 +22,7 @@ static int events_run(struct arguments *arguments)
 {
     uint32_t kinds = (uint32_t)argument_choices(arguments, "kind");
     struct model_filter filter = argument_filter(arguments);
-    filter.event_kinds = kinds ? kinds : (1U << EVENT_KIND_COUNT) - 1;
+    filter.event_kinds = kinds ? kinds : EVERY_EVENT_KIND;
     struct model *model = trace_load(arguments->operands[0], &filter);
     if (argument_given(arguments, "json"))
         list_each (event, &model->events)

@@ -24,7 +24,7 @@ const struct command report_command = {
     .flags =
         (const struct flag[]){
             FAIL_ON_FLAG,
-            {.name = "all", .letter = 'a', .help = "Shorten nothing to keep to one screen"},
+            WHOLE_REPORT_FLAG,
             {0},
         },
     .examples =

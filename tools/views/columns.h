@@ -9,6 +9,7 @@
 #include "tools/views/screen.h"
 
 #define COLUMNS_MAX 32
+#define JSON_SCHEMA 1
 
 enum value_type {
     VALUE_ABSENT, /* the key does not apply to this row, and is left out */

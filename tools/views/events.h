@@ -5,6 +5,8 @@
 #include "tools/model/model.h"
 #include "tools/views/columns.h"
 
+#define EVERY_EVENT_KIND ((1U << EVENT_KIND_COUNT) - 1)
+
 extern const struct columns event_columns;
 
 /* What happened, without the kind, the time or the caller: "CPUs 0-3 for thread 42". */

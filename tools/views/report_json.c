@@ -1,5 +1,4 @@
 #include "tools/views/report.h"
-#include "tools/views/summary.h"
 #include "tools/views/threads.h"
 
 const char *severity_name(const struct finding *finding)

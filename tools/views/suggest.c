@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/views/escape.h"
-#include "tools/views/summary.h"
 
 static bool is_variable_name(const char *name)
 {

@@ -4,8 +4,6 @@
 
 #include "tools/model/model.h"
 
-#define JSON_SCHEMA 1
-
 /* Over all hosts, in the time asked for; -1 where unknown. */
 struct summary {
     int allowed_cpus;

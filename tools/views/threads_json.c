@@ -1,5 +1,4 @@
 #include "tools/views/describe.h"
-#include "tools/views/summary.h"
 #include "tools/views/threads.h"
 
 static void write_pools(struct json *json, const char *key, const void *subject)

@@ -1,4 +1,3 @@
-#include "tools/views/summary.h"
 #include "tools/views/topo.h"
 
 static struct value value_limit(uint64_t limit)

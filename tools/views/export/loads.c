@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define SAMPLED_MIN 0.1F
-
 bool slice_is_sampled(const struct host *host, int slice)
 {
     return host->slices[slice].sampled >= SAMPLED_MIN;

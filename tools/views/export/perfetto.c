@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "tools/findings/findings.h"
+#include "tools/views/events.h"
 #include "tools/views/export/export.h"
 #include "tools/views/summary.h"
 
@@ -49,6 +50,6 @@ static void perfetto_write(FILE *file, const struct model *model)
 
 const struct export_format perfetto_format = {
     .suffixes = "pftrace perfetto-trace perfetto pb",
-    .event_kinds = (1U << EVENT_KIND_COUNT) - 1,
+    .event_kinds = EVERY_EVENT_KIND,
     .write = perfetto_write,
 };

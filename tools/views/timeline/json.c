@@ -1,6 +1,5 @@
 #include "tools/views/describe.h"
 #include "tools/views/events.h"
-#include "tools/views/summary.h"
 #include "tools/views/timeline/timeline.h"
 
 static const char *const by_names[] = {
