@@ -16,7 +16,7 @@ struct numbering {
     struct map numbers;
 };
 
-struct listing {
+struct roster {
     struct arena arena;
     struct json *json;
     const struct model *model;
@@ -43,95 +43,95 @@ static int64_t number_give(struct arena *arena, struct numbering *numbering, con
 }
 
 /* The busiest threads, in the order of the tree, with their processes. */
-static void choose_threads(struct listing *listing)
+static void choose_threads(struct roster *roster)
 {
     struct groups threads = {0};
     struct map chosen = {0};
-    list_each (thread, &listing->host->threads)
-        groups_add(&listing->arena, &threads, (uintptr_t)*thread, *thread,
+    list_each (thread, &roster->host->threads)
+        groups_add(&roster->arena, &threads, (uintptr_t)*thread, *thread,
                    fmax(0, (*thread)->cpu_s) + fmax(0, (*thread)->wait_s));
     groups_finish(&threads);
     groups_sort_heaviest_first(&threads);
     for (size_t at = 0; at < threads.count && at < PAGE_THREADS_MAX; at++)
-        map_set(&chosen, (uintptr_t)threads.items[at]->items[0], listing);
-    list_each (process, &listing->host->processes) {
+        map_set(&chosen, (uintptr_t)threads.items[at]->items[0], roster);
+    list_each (process, &roster->host->processes) {
         list_each (thread, &(*process)->threads) {
             if (!map_get(&chosen, (uintptr_t)*thread))
                 continue;
-            number_give(&listing->arena, &listing->processes, *process);
-            number_give(&listing->arena, &listing->threads, *thread);
+            number_give(&roster->arena, &roster->processes, *process);
+            number_give(&roster->arena, &roster->threads, *thread);
         }
     }
     map_free(&chosen);
 }
 
-static void write_times(const struct listing *listing, double cpu_s, double wait_s)
+static void write_times(const struct roster *roster, double cpu_s, double wait_s)
 {
-    json_number(listing->json, "cpu_s", cpu_s >= 0 ? cpu_s : NAN, 4);
-    json_number(listing->json, "wait_s",
-                listing->host->has_wait_times && wait_s >= 0 ? wait_s : NAN, 4);
+    json_number(roster->json, "cpu_s", cpu_s >= 0 ? cpu_s : NAN, 4);
+    json_number(roster->json, "wait_s", roster->host->has_wait_times && wait_s >= 0 ? wait_s : NAN,
+                4);
 }
 
-static void write_process(struct listing *listing, const void *item)
+static void write_process(struct roster *roster, const void *item)
 {
     const struct process *process = item;
-    struct arena *arena = &listing->arena;
-    struct json *json = listing->json;
+    struct arena *arena = &roster->arena;
+    struct json *json = roster->json;
     const struct process *parent = process->parent;
     const char *remark = arena_format(arena, "pid %d", process->pid);
-    while (parent && number_of(&listing->processes, parent) < 0)
+    while (parent && number_of(&roster->processes, parent) < 0)
         parent = parent->parent;
     if (process->ended && process->wait_status > 0)
         remark = phrase_join(arena, remark, ", ", phrase_ending(arena, process->wait_status));
     json_integer(json, "pid", process->pid);
-    json_integer(json, "parent", number_of(&listing->processes, parent));
+    json_integer(json, "parent", number_of(&roster->processes, parent));
     json_string(json, "title", process_title(arena, process, 1));
     json_string(json, "command", process->has_execed ? html_command(arena, process) : NULL);
     json_string(json, "remark", remark);
     json_bool(json, "is_worker", process->role == ROLE_WORKER);
     json_string(json, "origin", origin_words(arena, process->origin));
-    write_times(listing, process->cpu_s, process->wait_s);
+    write_times(roster, process->cpu_s, process->wait_s);
 }
 
 /* A CPU and a binding are stored one higher, which leaves 0 for "unknown". */
-static void write_thread_slices(struct listing *listing, const struct thread *thread)
+static void write_thread_slices(struct roster *roster, const struct thread *thread)
 {
     struct series run = {0}, wait = {0}, places = {0}, bindings = {0};
-    for (int slice = 0; slice < listing->model->slice_count; slice++) {
-        struct activity activity = thread_loads(listing->model, thread, slice);
-        if (listing->bindings.list.count < BINDINGS_MAX)
-            number_give(&listing->arena, &listing->bindings, activity.binding);
+    for (int slice = 0; slice < roster->model->slice_count; slice++) {
+        struct activity activity = thread_loads(roster->model, thread, slice);
+        if (roster->bindings.list.count < BINDINGS_MAX)
+            number_give(&roster->arena, &roster->bindings, activity.binding);
         series_add_load(&run, activity.run);
         series_add_load(&wait, activity.wait);
         series_add(&places, (uint32_t)(activity.cpu + 1));
-        series_add(&bindings, (uint32_t)(number_of(&listing->bindings, activity.binding) + 1));
+        series_add(&bindings, (uint32_t)(number_of(&roster->bindings, activity.binding) + 1));
     }
-    series_write(listing->json, "places", &places);
-    series_write(listing->json, "bindings", &bindings);
-    json_object_begin(listing->json, "loads");
-    series_write(listing->json, "run", &run);
-    series_write(listing->json, "wait", &wait);
-    json_object_end(listing->json);
+    series_write(roster->json, "places", &places);
+    series_write(roster->json, "bindings", &bindings);
+    json_object_begin(roster->json, "loads");
+    series_write(roster->json, "run", &run);
+    series_write(roster->json, "wait", &wait);
+    json_object_end(roster->json);
 }
 
-static void write_thread(struct listing *listing, const void *item)
+static void write_thread(struct roster *roster, const void *item)
 {
     const struct thread *thread = item;
-    struct json *json = listing->json;
+    struct json *json = roster->json;
     json_integer(json, "tid", thread->tid);
-    json_integer(json, "process", number_of(&listing->processes, thread->process));
+    json_integer(json, "process", number_of(&roster->processes, thread->process));
     json_bool(json, "is_main", thread->is_main);
-    json_string(json, "title", thread_title(&listing->arena, thread, 1));
+    json_string(json, "title", thread_title(&roster->arena, thread, 1));
     json_string(json, "name", thread->name);
-    json_string(json, "origin", origin_words(&listing->arena, thread->origin));
+    json_string(json, "origin", origin_words(&roster->arena, thread->origin));
     json_number(json, "start", thread->start, 6);
     json_number(json, "end", thread->end, 6);
     json_cpus(json, "mask", thread->binding ? thread->binding->cpus : NULL);
-    write_times(listing, thread->cpu_s, thread->wait_s);
-    write_thread_slices(listing, thread);
+    write_times(roster, thread->cpu_s, thread->wait_s);
+    write_thread_slices(roster, thread);
 }
 
-static void write_binding(struct listing *listing, const void *item)
+static void write_binding(struct roster *roster, const void *item)
 {
     static const char *const sources[] = {
         [BOUND_AT_LAUNCH] = "as it was launched",
@@ -140,24 +140,24 @@ static void write_binding(struct listing *listing, const void *item)
         [BOUND_OBSERVED] = "set from outside, or by a program without the shim",
     };
     const struct binding *binding = item;
-    struct arena *arena = &listing->arena;
+    struct arena *arena = &roster->arena;
     const char *caller =
         binding->source == BOUND_BY_CALL ? origin_words(arena, binding->origin) : NULL;
-    json_string(listing->json, "cpus", cpus_words(arena, binding->cpus));
-    json_string(listing->json, "source",
+    json_string(roster->json, "cpus", cpus_words(arena, binding->cpus));
+    json_string(roster->json, "source",
                 caller ? arena_format(arena, "set by %s", caller) : sources[binding->source]);
 }
 
-static void write_each(struct listing *listing, const char *key, const struct numbering *numbering,
-                       void (*write)(struct listing *listing, const void *item))
+static void write_each(struct roster *roster, const char *key, const struct numbering *numbering,
+                       void (*write)(struct roster *roster, const void *item))
 {
-    json_array_begin(listing->json, key);
+    json_array_begin(roster->json, key);
     list_each (item, &numbering->list) {
-        json_object_begin(listing->json, NULL);
-        write(listing, *item);
-        json_object_end(listing->json);
+        json_object_begin(roster->json, NULL);
+        write(roster, *item);
+        json_object_end(roster->json);
     }
-    json_array_end(listing->json);
+    json_array_end(roster->json);
 }
 
 static bool finding_is_on_host(const struct finding *finding, const struct host *host)
@@ -168,9 +168,9 @@ static bool finding_is_on_host(const struct finding *finding, const struct host 
     return !finding->hosts.count;
 }
 
-static void write_evidence(const struct listing *listing, const struct finding *finding)
+static void write_evidence(const struct roster *roster, const struct finding *finding)
 {
-    struct json *json = listing->json;
+    struct json *json = roster->json;
     json_object_begin(json, NULL);
     json_array_begin(json, "cpus");
     cpuset_each (cpu, &finding->cpus)
@@ -178,31 +178,31 @@ static void write_evidence(const struct listing *listing, const struct finding *
     json_array_end(json);
     json_array_begin(json, "threads");
     list_each (thread, &finding->threads)
-        if (number_of(&listing->threads, *thread) >= 0)
-            json_integer(json, NULL, number_of(&listing->threads, *thread));
+        if (number_of(&roster->threads, *thread) >= 0)
+            json_integer(json, NULL, number_of(&roster->threads, *thread));
     json_array_end(json);
     json_object_end(json);
 }
 
 void html_write_threads(struct page *page, struct json *json, const struct host *host)
 {
-    struct listing listing = {.json = json, .model = page->model, .host = host};
-    choose_threads(&listing);
-    write_each(&listing, "processes", &listing.processes, write_process);
-    write_each(&listing, "threads", &listing.threads, write_thread);
-    write_each(&listing, "bindings", &listing.bindings, write_binding);
+    struct roster roster = {.json = json, .model = page->model, .host = host};
+    choose_threads(&roster);
+    write_each(&roster, "processes", &roster.processes, write_process);
+    write_each(&roster, "threads", &roster.threads, write_thread);
+    write_each(&roster, "bindings", &roster.bindings, write_binding);
     json_integer(json, "threads_left_out",
-                 (int64_t)(host->threads.count - listing.threads.list.count));
+                 (int64_t)(host->threads.count - roster.threads.list.count));
     json_array_begin(json, "evidence");
     list_each (finding, &page->diagnosis.findings) {
         if (finding_is_on_host(finding, host))
-            write_evidence(&listing, finding);
+            write_evidence(&roster, finding);
         else
             json_null(json, NULL);
     }
     json_array_end(json);
-    map_free(&listing.processes.numbers);
-    map_free(&listing.threads.numbers);
-    map_free(&listing.bindings.numbers);
-    arena_free(&listing.arena);
+    map_free(&roster.processes.numbers);
+    map_free(&roster.threads.numbers);
+    map_free(&roster.bindings.numbers);
+    arena_free(&roster.arena);
 }
