@@ -39,7 +39,6 @@ static int run_run(struct arguments *arguments)
         usage_fail(arguments, "--fail-on needs a trace, and the settings turn it off");
 
     char id[JOB_ID_SIZE];
-
     struct rank rank = launcher_rank(environ);
     bool among_ranks = job_choose_id(id, environ, options.trace_directory);
     if (traced)

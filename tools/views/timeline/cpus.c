@@ -9,7 +9,6 @@
 enum {
     ROWS_PER_HOST_MIN = 2,
     NOT_ALLOWED = 1, /* the lowest bit of a lane's kind; the rest is its node */
-
     SHORT_LABEL_MAX = 21,
     QUEUE_STRETCHES = 20,
 };

@@ -124,7 +124,6 @@ static void draw_axis(const struct canvas *canvas)
 
 static enum glyph glyph_of(struct cell cell, float full_load)
 {
-
     if (cell_is_queued(cell))
         return GLYPH_QUEUED;
     if (cell.others >= 0.5F && cell.run < 0.25F)
