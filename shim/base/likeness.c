@@ -48,7 +48,8 @@ struct command_names command_names(struct span command, char separator)
     struct command_names names = {without_directory(span_take(&command, separator)), span_of("")};
     while (command.length && !names.script.length && is_interpreter(names.program)) {
         struct span argument = span_take(&command, separator);
-        if (span_equals(argument, "-W") || span_equals(argument, "-X"))
+        if (span_equals(argument, "-W") || span_equals(argument, "-X") ||
+            span_equals(argument, "-o"))
             span_take(&command, separator);
         else if (argument.length && argument.start[0] != '-')
             names.script = memchr(argument.start, ' ', argument.length)

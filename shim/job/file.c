@@ -70,7 +70,9 @@ uint32_t file_extend(int descriptor, struct stat *status, uint64_t start, uint64
     uint64_t limit = smaller(file_size_limit(), job.control->trace.max_size);
     if (end > limit)
         return LOSS_FILE_SIZE_LIMIT;
-    start = size > start ? size : start;
+    /* Slower writers are still to store below `start`. Only a file begun again has a longer gap. */
+    if (start < size + GROWTH_MAX)
+        start = size;
     uint64_t wanted =
         smaller((end + smaller(end, GROWTH_MAX)) / GROWTH_MIN * GROWTH_MIN + GROWTH_MIN, limit);
     long error = file_allocate(descriptor, start, wanted);

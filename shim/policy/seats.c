@@ -99,7 +99,7 @@ void seat_free(struct seat *seat)
 
 struct seat *seat_at(int index, int *tid)
 {
-    *tid = table->tids[index];
+    *tid = table ? table->tids[index] : 0;
     return *tid ? &table->seats[index] : NULL;
 }
 

@@ -74,8 +74,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } works[] = {{"affinity", set_affinity},   {"thread", create_and_join}, {"fork", fork_and_wait},
-                 {"exec", fork_exec_and_wait}, {"futex", wake_futex}};
+    } works[] = {{"affinity", set_affinity},
+                 {"thread", create_and_join},
+                 {"fork", fork_and_wait},
+                 {"exec", fork_exec_and_wait},
+                 {"futex", wake_futex}};
 
     sched_getaffinity(0, sizeof launch_mask, &launch_mask);
     for (size_t at = 0; argc == 3 && at < sizeof works / sizeof *works; at++) {

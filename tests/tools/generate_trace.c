@@ -265,7 +265,7 @@ static void write_host(const char *directory, const char *job_id, int host)
     trace_put(&file, JOB, 0, FIRST_PID, FIRST_PID, (struct record_job){shape.cpus, 1000});
     add_mask(&process, process.cpu_count);
     openmp = trace_name(&file, shape.hostile ? "/" HOSTILE "libomp.so" : "/env/lib/libomp.so");
-    script = trace_name(&file, shape.hostile ? "/" HOSTILE ".py" : "/work/train.py");
+    script = trace_name(&file, shape.hostile ? "/" HOSTILE ".py" : "/home/me/train.py");
     put_machine();
     for (int index = 0; index < mains; index++) {
         process = main_at(host, index);

@@ -48,7 +48,9 @@ bool task_stat_parse(struct task_stat *stat, struct span text)
     /* A name may hold any byte, parentheses too. */
     span_take(&text, '(');
     const char *name_end = text.length ? memrchr(text.start, ')', text.length) : NULL;
-    size_t name_length = name_end ? (size_t)(name_end - text.start) : text.length;
+    if (!name_end)
+        return false;
+    size_t name_length = (size_t)(name_end - text.start);
     if (name_length + 4 > text.length)
         return false;
     uint64_t fields[FIELD_EXIT_CODE + 1] = {0};

@@ -86,7 +86,7 @@ static bool capacities_read(struct topology *topology, const char *root, const c
 {
     struct arena arena = {0};
     uint64_t *speeds = arena_allocate(&arena, (size_t)topology->cpu_limit, sizeof *speeds);
-    uint64_t fastest = 0;
+    uint64_t fastest = 1;
     cpuset_each (cpu, &topology->online) {
         speeds[cpu] = cpu_number(root, cpu, file);
         fastest = speeds[cpu] > fastest ? speeds[cpu] : fastest;

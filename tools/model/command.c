@@ -16,7 +16,7 @@ const char *command_joined(struct loader *loader, struct span arguments)
 /* After such an option, what passes for the script is code or a setting. */
 static bool hides_script(struct span option)
 {
-    return span_equals(option, "-") || span_equals(option, "-e") || span_equals(option, "-o") ||
+    return span_equals(option, "-") || span_equals(option, "-e") ||
            (span_matches(option, span_of("-*c")) && !span_matches(option, span_of("--*")));
 }
 

@@ -139,18 +139,18 @@ struct lanes lanes_fold(struct arena *arena, const struct lane_source *source, s
     bool unfolded = !rows_max || (source->count <= rows_max && source->count <= FOLD_ANYWAY_ABOVE);
     struct lanes lanes = {0};
     /* Threads of one kind are alike already; that they start or end apart does not part them. */
-    for (const float *tolerance = tolerances + (source->timeline->by == BY_CPU ? 0 : 2);;
-         tolerance++) {
+    bool fits = false;
+    for (size_t step = source->timeline->by == BY_CPU ? 0 : 2;
+         !fits && step < ARRAY_LENGTH(tolerances); step++) {
         struct folding folding = {0};
-        bool last = unfolded || isinf(*tolerance);
-        bool fits =
-            fold_within(&folding, source, unfolded ? 0 : *tolerance, last ? SIZE_MAX : rows_max);
+        bool last = unfolded || isinf(tolerances[step]);
+        fits = fold_within(&folding, source, unfolded ? 0 : tolerances[step],
+                           last ? SIZE_MAX : rows_max);
         for (size_t at = 0; fits && at < folding.lanes.count; at++)
             lane_add(arena, &lanes, &folding.lanes.items[at]);
         arena_free(&folding.arena);
-        if (fits)
-            return lanes;
     }
+    return lanes;
 }
 
 void timeline_build(struct arena *arena, struct timeline *timeline)
