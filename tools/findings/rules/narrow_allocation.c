@@ -31,8 +31,10 @@ void find_narrow_allocation(struct survey *survey)
         say(survey, "it may run on %s%s, though os.cpu_count() and top speak of all %d",
             words_cpus(survey, cpus), has_quota ? " for only part of the time" : "", host->online);
     bool is_slurm = process_is_under_slurm(host->processes.items[0]);
-    finding->cause.text = is_slurm    ? "that is what Slurm allocated"
-                          : !has_mask ? "that is its cgroup's limit"
+    const char *binder = host->processes.items[0]->allowed_by;
+    finding->cause.text = has_mask && binder ? say(survey, "%s set that mask", binder)
+                          : is_slurm         ? "that is what it was given under Slurm"
+                          : !has_mask        ? "that is its cgroup's limit"
                           : host->cpuset && cpuset_within(host->cpuset, cpus)
                               ? "that is its cgroup's cpuset"
                               : "it was launched with that mask";

@@ -71,6 +71,8 @@ static void report_pools(struct survey *survey, const struct excess *excess)
     count_fix(survey, finding, &count, (int)fmax(floor((double)cpus / excess->processes), 1));
     if (count.source == COUNT_DEFAULT && excess->processes > 1 && !finding->fix.manual)
         fix_by_shim(survey, finding, "AFFSHIM_POLICY", "auto");
+    if (!finding->fix.text)
+        fix_by_hand(survey, finding, say(survey, "run at most %d threads at a time", cpus));
 }
 
 static void report_plain(struct survey *survey, const struct tally *tally)

@@ -77,7 +77,7 @@ static void add_results(const struct side *side, const struct diagnosis *diagnos
         value_of(VALUE_INTEGER, (double)summary.processes);
     *fact_value(side, SECTION_RESULT, "threads") = value_of(VALUE_INTEGER, (double)summary.threads);
     if (throttled > 0)
-        *fact_value(side, SECTION_RESULT, "time throttled") = value_of(VALUE_SECONDS, throttled);
+        *fact_value(side, SECTION_RESULT, "time at the quota") = value_of(VALUE_SECONDS, throttled);
     list_each (finding, &diagnosis->findings) {
         struct value *value = fact_value(side, SECTION_FINDINGS, finding->id);
         if (value->type == VALUE_ABSENT)
