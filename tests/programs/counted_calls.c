@@ -41,6 +41,9 @@ static void take_step(const char *step)
     } else if (is("crash")) {
         limit(RLIMIT_CORE, 0);
         raise(SIGSEGV);
+    } else if (is("hoard")) {
+        assert(mmap(NULL, 1 << 28, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
     } else if (is("peak")) {
         static char status[8192];
         assert(read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) > 0);

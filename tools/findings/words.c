@@ -67,7 +67,9 @@ const char *words_busy(struct survey *survey, const struct tally *tally)
     list_each (thread, &tally->threads)
         workers += (*thread)->is_main && (*thread)->process->role == ROLE_WORKER;
     /* Their parent and its helpers are often busy for a moment as they start. */
-    if (workers >= 2 && (size_t)tally->peak <= workers + 1 && tally->lead.thread->is_main &&
+    bool alone = (size_t)tally->peak <= workers + 1 &&
+                 tally->run_s + tally->wait_s < ((double)workers + 0.5) * tally->seconds;
+    if (workers >= 2 && alone && tally->lead.thread->is_main &&
         tally->lead.thread->process->role == ROLE_WORKER)
         return words_count(survey, fmin(tally->peak, (double)workers), "busy worker");
     return words_count(survey, tally->peak, "busy thread");
