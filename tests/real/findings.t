@@ -98,13 +98,13 @@ harmless_pin() {
 }
 
 wheel_loader() {
-    record OMP_PROC_BIND=true SAMPLES=80 "$ENVS/wheels/bin/python" "$SCENARIOS/loader.py"
+    record OMP_PROC_BIND=true SAMPLES=180 "$ENVS/wheels/bin/python" "$SCENARIOS/loader.py"
     first_is problem stacked ".cause | (.library | test(\"^libgomp\"))
         and .python == \"loader.py:$(grep -n '^import torch' "$SCENARIOS/loader.py" | cut -d : -f 1)\""
 }
 
 one_worker() {
-    record WORKERS=1 SAMPLES=80 "$ENVS/torch/bin/python" "$SCENARIOS/loader.py"
+    record WORKERS=1 SAMPLES=360 "$ENVS/torch/bin/python" "$SCENARIOS/loader.py"
     only_problems input-bound
     has input-bound '.fix.text | test("num_workers=2")'
 }

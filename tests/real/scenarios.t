@@ -30,7 +30,7 @@ fixed() {
 
 loader() {
     local line
-    broken "$1" SAMPLES=100 "$TORCH" "$SCENARIOS/loader.py"
+    broken "$1" SAMPLES=160 "$TORCH" "$SCENARIOS/loader.py"
     line=$(grep -n '^import torch\|weights @' "$SCENARIOS/loader.py" | cut -d : -f 1 | paste -sd '|')
     first_is problem stacked ".cause | (.library | test(\"^libomp\")) and .variable == \"${1%%=*}\"
         and (.python | test(\"^loader.py:($line)$\"))"
