@@ -33,7 +33,11 @@ def scenario(name, environment, broken, fixed, setting, prefix=()):
 def scenarios():
     spawn = ["env", "START=spawn"]
     quota = [ROOT / "tests" / "lib" / "bin" / "with_quota", "1"]
-    yield scenario("loader.py", "torch", {"OMP_PROC_BIND": "true"}, {}, AUTO)
+    bound = {"OMP_PROC_BIND": "true"}
+    loader = scenario("loader.py", "torch", bound, {}, AUTO)
+    spread = SHIM | bound | {"AFFSHIM_POLICY": "spread"}
+    loader.variants.append(Variant("AFFSHIM_POLICY=spread", spread, target=1.10))
+    yield loader
     yield scenario("nested_pools.py, fork", "tensorflow", {}, ONE_BLAS_THREAD, AUTO)
     yield scenario("nested_pools.py, spawn", "tensorflow", {}, ONE_BLAS_THREAD, AUTO, spawn)
     if os.geteuid() == 0:
