@@ -107,9 +107,9 @@ static inline void trace_add_cpus(struct trace_file *file, int tag, const char *
 /* Writes a NAME record and returns its number. */
 static inline uint32_t trace_name(struct trace_file *file, const char *text)
 {
-    trace_put(file, NAME, 0, 0, 0, (struct record_name){++file->names});
+    trace_put(file, NAME, 0, 0, 0, (struct record_name){file->names + 1});
     trace_add_text(file, TAG_TEXT, text);
-    return file->names;
+    return ++file->names;
 }
 
 static inline void trace_file_close(struct trace_file *file)

@@ -146,7 +146,8 @@ static void choice_make(struct choice *choice, struct steer *steer)
 
 void steer_choose_pins(struct steer *steer)
 {
-    struct choice choice = {.plan = {steer->topology, steer->policy, &choice.taken}};
+    struct choice choice = {
+        .plan = {.topology = steer->topology, .policy = steer->policy, .taken = &choice.taken}};
     choice.plan.threads = memory_allocate(steer->runners.count + 1, sizeof *choice.plan.threads);
     choice.runners = memory_allocate(steer->runners.count + 1, sizeof(struct runner *));
     choice_gather(&choice, steer);
