@@ -6,16 +6,23 @@ export MANYCORE_TIMEOUT=3000
 in_guest 2x24x1
 source "$ROOT/tests/lib/affinity.sh"
 export MAIN_THREADS=1 WAIT_SECONDS=900 WORKERS=8 SAMPLES=100000 OMP_PROC_BIND=true
+# 48 spinning threads would take all of the emulator's time.
+export OMP_WAIT_POLICY=passive
 
 loader_start() {
     shim "AFFSHIM_POLICY=$1" "$ENVS/torch/bin/python" "$ROOT/tests/scenarios/loader.py" &
 }
 
+timeline_queues_workers() {
+    sleep 5
+    afftrace timeline --by cpu --last 5s | tee timeline
+    grep -qE 'cpu 0 .*QQQ.*8 loader.py workers' timeline
+}
+
 workers_are_stacked() {
     loader_start observe
     await_masks pt_data_worker "0 0 0 0 0 0 0 0"
-    sleep 5
-    afftrace timeline --by cpu
+    wait_for timeline_queues_workers
     afftrace threads --json >threads.json
     json_is threads.json '[.. | objects | select(.name? == "pt_data_worker" and .pid == .tid).mask] | join(" ")' "0 0 0 0 0 0 0 0"
 }
