@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # make install and make uninstall. tests/real/install.t runs the demo from each kind of install.
-source "$(dirname "$0")/lib/tap.sh"
+source "$(dirname "$0")/../lib/tap.sh"
 source "$ROOT/tests/lib/make.sh"
 
 stages_and_removes() {
