@@ -103,6 +103,7 @@ struct control {
     uint32_t launch_mask;
     uint32_t births;        /* how many processes were ever registered */
     uint32_t pending_forks; /* whose child cannot be registered by its parent */
+    int32_t processes_used; /* see shim/base/slots.h */
     uint32_t name_count;
     uint32_t name_bytes_used;
     uint32_t area_bytes_used;
@@ -111,9 +112,10 @@ struct control {
     bool ended;
     uint32_t settings[CONTROL_SETTINGS]; /* hashes of the values that the monitor goes by */
     char program[48];
-    /* A new image reads what is above, and this: one page, in all. */
-    char path[CONTROL_PATH_MAX]; /* of the trace file */
     struct control_area areas[CONTROL_AREAS];
+    /* What every child touches lies together, so that one page fault maps it. */
+    char path[CONTROL_PATH_MAX]; /* of the trace file */
+    struct control_process processes[CONTROL_PROCESSES];
     struct control_shell_call shell_calls[CONTROL_SHELL_CALLS];
     uint32_t lines_said[CONTROL_LINES];
     char place[CONTROL_PATH_MAX]; /* the directory that holds the job's directory */
@@ -122,7 +124,6 @@ struct control {
     uint16_t name_table[CONTROL_NAMES * 2];
     uint32_t name_offsets[CONTROL_NAMES];
     _Alignas(8) char name_bytes[CONTROL_NAME_BYTES];
-    struct control_process processes[CONTROL_PROCESSES];
     _Alignas(64) char area_bytes[];
 };
 

@@ -1,22 +1,15 @@
-/* A process's entry lies within a few slots of its pid, so none ever has to move. */
 #include "shim/job/registry.h"
 
 #include "shim/base/atomic.h"
+#include "shim/base/slots.h"
 #include "shim/base/sys.h"
 #include "shim/job/job.h"
-
-#define PROBES 32
-
-static struct control_process *slot_of(const struct control *control, int pid, int probe)
-{
-    unsigned index = (unsigned)pid + (unsigned)probe;
-    return (struct control_process *)&control->processes[index % CONTROL_PROCESSES];
-}
 
 struct control_process *registry_next(const struct control_process *after)
 {
     struct control_process *first = job.control->processes;
-    for (size_t at = after ? (size_t)(after - first) + 1 : 0; at < CONTROL_PROCESSES; at++)
+    int used = shared_load(&job.control->processes_used);
+    for (int at = after ? (int)(after - first) + 1 : 0; at < used; at++)
         if (shared_load(&first[at].pid))
             return &first[at];
     return NULL;
@@ -24,9 +17,10 @@ struct control_process *registry_next(const struct control_process *after)
 
 struct control_process *registry_find(const struct control *control, int pid)
 {
-    for (int probe = 0; pid > 0 && probe < PROBES; probe++)
-        if (shared_load(&slot_of(control, pid, probe)->pid) == pid)
-            return slot_of(control, pid, probe);
+    int used = pid > 0 ? shared_load(&control->processes_used) : 0;
+    slots_each (place, pid, used)
+        if (shared_load(&control->processes[place].pid) == pid)
+            return (struct control_process *)&control->processes[place];
     return NULL;
 }
 
@@ -52,8 +46,9 @@ static void entry_free_if_dead(struct control_process *process)
 
 static struct control_process *entry_take(int pid, bool from_the_dead)
 {
-    for (int probe = 0; probe < PROBES; probe++) {
-        struct control_process *process = slot_of(job.control, pid, probe);
+    slots_each (place, pid, CONTROL_PROCESSES) {
+        struct control_process *process = &job.control->processes[place];
+        slot_note_use(&job.control->processes_used, place, CONTROL_PROCESSES);
         if (from_the_dead)
             entry_free_if_dead(process);
         if (!shared_load(&process->pid) && shared_change(&process->pid, 0, pid)) {
@@ -120,7 +115,7 @@ bool registry_has_live(const struct control *control, uint32_t flags)
     uint32_t births;
     do {
         births = shared_load(&control->births);
-        for (size_t at = 0; at < CONTROL_PROCESSES; at++)
+        for (int at = 0; at < shared_load(&control->processes_used); at++)
             if (entry_is_live(&control->processes[at], flags))
                 return true;
     } while (births != shared_load(&control->births));

@@ -7,7 +7,7 @@ void pins_release_all(const char *reason)
 {
     if (!seats_open())
         return;
-    for (int index = 0, tid; index < SEATS_MAX; index++) {
+    for (int index = 0, tid; index < seats_used(); index++) {
         struct seat *seat = seat_at(index, &tid);
         /* It may have died between setting a mask and noting that. */
         if (!seat || !(atomic_exchange(&seat->pin, 0) | atomic_exchange(&seat->moving, false)) ||

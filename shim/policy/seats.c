@@ -3,13 +3,15 @@
 #include <errno.h>
 #include <string.h>
 
+#include "shim/base/atomic.h"
 #include "shim/base/process.h"
+#include "shim/base/slots.h"
 #include "shim/base/sys.h"
 #include "shim/job/job.h"
 #include "shim/policy/policy.h"
 #include "shim/rules/rules.h"
 
-#define SEAT_REACH 32 /* how far from its first place a seat may be */
+#define SEATS_MAX 16384
 #define MASK_ONE_CPU 0x80000000U
 #define HOLD_POLL_NS 20000
 #define HOLD_PATIENCE_NS 50000000
@@ -17,6 +19,7 @@
 struct table {
     _Atomic uint32_t launch_cpuset;
     _Atomic uint32_t cpuset;
+    int used;
     struct seat_nodes nodes;
     _Atomic int tids[SEATS_MAX];
     struct seat seats[SEATS_MAX];
@@ -31,16 +34,17 @@ bool seats_open(void)
     return table != NULL;
 }
 
-static int seat_place(int tid, int step)
+int seats_used(void)
 {
-    return (int)(((unsigned)tid + (unsigned)step) % SEATS_MAX);
+    return table ? shared_load(&table->used) : 0;
 }
 
 struct seat *seat_find(int tid)
 {
-    for (int step = 0; tid > 0 && step < SEAT_REACH; step++)
-        if (table->tids[seat_place(tid, step)] == tid)
-            return &table->seats[seat_place(tid, step)];
+    int used = tid > 0 ? seats_used() : 0;
+    slots_each (place, tid, used)
+        if (table->tids[place] == tid)
+            return &table->seats[place];
     return NULL;
 }
 
@@ -51,8 +55,9 @@ bool thread_is_gone(int pid, int tid)
 
 static struct seat *seat_take_empty(int tid)
 {
-    for (int step = 0; step < SEAT_REACH; step++) {
-        int place = seat_place(tid, step), found = 0;
+    slots_each (place, tid, SEATS_MAX) {
+        int found = 0;
+        slot_note_use(&table->used, place, SEATS_MAX);
         if (atomic_compare_exchange_strong(&table->tids[place], &found, tid) || found == tid)
             return &table->seats[place];
     }
@@ -62,8 +67,9 @@ static struct seat *seat_take_empty(int tid)
 /* A killed thread cannot free its seat, and there may be no monitor to do it. */
 static void seats_free_gone_near(int tid)
 {
-    for (int step = 0, other; step < SEAT_REACH; step++) {
-        struct seat *seat = seat_at(seat_place(tid, step), &other);
+    slots_each (place, tid, SEATS_MAX) {
+        int other;
+        struct seat *seat = seat_at(place, &other);
         if (seat && thread_is_gone(seat->pid, other))
             seat_free(seat);
     }
@@ -99,7 +105,7 @@ void seat_free(struct seat *seat)
 
 struct seat *seat_at(int index, int *tid)
 {
-    *tid = table ? table->tids[index] : 0;
+    *tid = table->tids[index];
     return *tid ? &table->seats[index] : NULL;
 }
 

@@ -10,7 +10,6 @@
 
 #include "shim/base/cpuset.h"
 
-#define SEATS_MAX 16384
 #define NODES_MAX 1024
 
 struct seat {
@@ -41,7 +40,8 @@ struct seat *seat_find(int tid);
 /* The thread's seat, which is blank where it is new. NULL where there is no room. */
 struct seat *seat_take(int pid, int tid);
 void seat_free(struct seat *seat);
-/* For a walk over all SEATS_MAX places: NULL for an empty one. */
+/* For a walk over the places that may hold a seat: NULL for an empty one. */
+int seats_used(void);
 struct seat *seat_at(int index, int *tid);
 bool thread_is_gone(int pid, int tid);
 

@@ -94,7 +94,7 @@ static struct runner *runner_update(struct runners *runners, const struct steer_
 
 static void seats_free_gone(const struct runners *runners)
 {
-    for (int index = 0, tid; index < SEATS_MAX; index++) {
+    for (int index = 0, tid; index < seats_used(); index++) {
         struct seat *seat = seat_at(index, &tid);
         if (seat && !map_get(&runners->by_tid, (uint64_t)tid) && thread_is_gone(seat->pid, tid))
             seat_free(seat);
