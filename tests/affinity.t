@@ -39,7 +39,8 @@ odd_calls_are_unchanged() {
     "$PROGRAMS/odd_affinity" >bare
     shim "$@" "$PROGRAMS/odd_affinity" >shimmed
     diff bare shimmed
-    events | json_is - 'map(select(.kind == "set_affinity").errno)' '[0,22,22,3,3,14,14,0,22,0]'
+    events | json_is - 'map(select(.kind == "set_affinity").errno)' '[0,22,22,3,3,14,14,0,22,0,0]'
+    events --kind set_affinity | json_is - '.[-1].requested' "$CPUS,1000"
 }
 check "odd calls give the same results" odd_calls_are_unchanged
 check "odd calls give the same results under a policy" odd_calls_are_unchanged AFFSHIM_POLICY=unpin

@@ -7,6 +7,7 @@
 #include "shim/base/sys.h"
 #include "shim/hooks/hook.h"
 #include "shim/masks/seating.h"
+#include "shim/origin/peek.h"
 
 #define GRANTS_LIFETIME_NS 100000000
 
@@ -123,10 +124,13 @@ static long request_pass_on(struct request *request, size_t size, const void *ma
  * its own width, so a size that is too large is harmless to the program, and must stay so. */
 static size_t mask_readable_size(const void *mask, size_t size)
 {
+    size_t whole = (unsigned)size < sizeof(struct cpuset) ? (unsigned)size : sizeof(struct cpuset);
     size_t on_page = SMALLEST_PAGE - (uintptr_t)mask % SMALLEST_PAGE;
-    size_t limit = on_page > kernel_mask_size() ? on_page : kernel_mask_size();
-    limit = limit < sizeof(struct cpuset) ? limit : sizeof(struct cpuset);
-    return (unsigned)size < limit ? (unsigned)size : limit;
+    size_t safe = on_page > kernel_mask_size() ? on_page : kernel_mask_size();
+    if (whole <= safe)
+        return whole;
+    return peek_is_readable(&(struct peeker){0}, (const char *)mask + safe, whole - safe) ? whole
+                                                                                          : safe;
 }
 
 long request_set(struct request *request, size_t size, const void *mask)

@@ -38,6 +38,11 @@ int main(void)
     memcpy(wide, &own, sizeof own);
     SHOW(sched_setaffinity(0, sizeof wide, (cpu_set_t *)wide));
 
+    mprotect(unreadable, (size_t)page, PROT_READ | PROT_WRITE);
+    cpu_set_t *across_pages = memcpy((char *)unreadable - 8, &own, sizeof own);
+    CPU_SET(1000, across_pages);
+    SHOW(sched_setaffinity(0, sizeof empty, across_pages));
+
     SHOW(sched_getaffinity(0, 3, &own));
     SHOW(sched_getaffinity(0x7ffffff0, sizeof own, &own));
     SHOW(syscall(SYS_sched_getaffinity, 0, sizeof own, NULL));
