@@ -42,7 +42,7 @@ static void sample_for(struct monitor *monitor, double duration_s)
     uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC);
     for (double passed_s = 0; passed_s < duration_s && !interrupted;) {
         progress_show_as("sampling", passed_s / duration_s);
-        if (!attach_sample(monitor, (uint64_t)(fmin(duration_s - passed_s, PROGRESS_STEP_S) * 1e9)))
+        if (!monitor_run(monitor, (uint64_t)(fmin(duration_s - passed_s, PROGRESS_STEP_S) * 1e9)))
             break;
         passed_s = (double)(sys_clock_ns(CLOCK_MONOTONIC) - start_ns) / 1e9;
     }
@@ -66,7 +66,7 @@ static int attach_run(struct arguments *arguments)
     struct monitor *monitor = attach_begin(pid, &options, &error);
     if (!monitor)
         command_fail("%s", buffer);
-    const char *directory = attach_directory(monitor);
+    const char *directory = attach_directory();
     sample_for(monitor, duration_s);
     attach_end(monitor);
 

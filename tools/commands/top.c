@@ -66,7 +66,7 @@ static void watch_process(struct arena *arena, struct watch *watch, int pid, str
     watch->monitor = attach_begin(pid, &options, error);
     if (!watch->monitor)
         command_fail("%s", error->bytes);
-    watch->path = attach_directory(watch->monitor);
+    watch->path = attach_directory();
 }
 
 static struct watch watch_begin(struct arguments *arguments)
@@ -120,7 +120,7 @@ static bool pass_time(const struct watch *watch, double until)
         uint64_t step_ns = (uint64_t)(fmin(left, KEY_DELAY_S) * 1e9);
         if (!watch->monitor)
             usleep((useconds_t)(step_ns / 1000));
-        else if (!attach_sample(watch->monitor, step_ns))
+        else if (!monitor_run(watch->monitor, step_ns))
             return false;
     }
     return request != LIVE_QUIT;

@@ -5,34 +5,22 @@
 #include "tools/findings/fix.h"
 #include "tools/findings/pools.h"
 #include "tools/findings/words.h"
+#include "tools/machine/pinning.h"
 
-/* Strongest first. GNU OpenMP does not read the first. */
-static const char *const pinning_variables[] = {
-    "KMP_AFFINITY",
-    "GOMP_CPU_AFFINITY",
-    "OMP_PROC_BIND",
-    "OMP_PLACES",
-};
-
-static const struct variable *pinning_variable(const struct process *process, size_t index)
+static const struct variable *pinning_variable(const struct process *process, enum pinning pinning)
 {
-    const struct variable *variable = process_variable(process, pinning_variables[index]);
-    if (!variable || variable_is(variable, "") || variable_is(variable, "false"))
-        return NULL;
-    if (index > 0)
-        return variable;
-    struct span value = span_of(variable->value);
-    bool is_read = process_runtime(process, RUNTIME_LLVM_OPENMP) ||
+    const struct variable *variable = process_variable(process, pinning_name(pinning));
+    bool is_read = pinning != PINNING_KMP_AFFINITY ||
+                   process_runtime(process, RUNTIME_LLVM_OPENMP) ||
                    process_runtime(process, RUNTIME_INTEL_OPENMP);
-    bool is_off = span_matches(value, span_of("*none*")) || variable_is(variable, "disabled");
-    return is_read && !is_off ? variable : NULL;
+    return variable && is_read && pinning_is_on(variable->value) ? variable : NULL;
 }
 
 const struct variable *binding_variable(const struct process *process)
 {
-    for (size_t index = 0; index < ARRAY_LENGTH(pinning_variables); index++)
-        if (pinning_variable(process, index))
-            return pinning_variable(process, index);
+    for (enum pinning pinning = 0; pinning < PINNING_COUNT; pinning++)
+        if (pinning_variable(process, pinning))
+            return pinning_variable(process, pinning);
     return NULL;
 }
 
@@ -185,9 +173,9 @@ void binding_blame(struct survey *survey, struct finding *finding, const struct 
 void binding_fix_variables(struct survey *survey, struct finding *finding,
                            const struct process *process)
 {
-    for (size_t index = 0; index < ARRAY_LENGTH(pinning_variables); index++)
-        if (pinning_variable(process, index))
-            fix_variable(survey, finding, process, pinning_variables[index], NULL);
+    for (enum pinning pinning = 0; pinning < PINNING_COUNT; pinning++)
+        if (pinning_variable(process, pinning))
+            fix_variable(survey, finding, process, pinning_name(pinning), NULL);
 }
 
 void binding_fix(struct survey *survey, struct finding *finding, const struct thread *thread,

@@ -8,7 +8,6 @@
 #include "shim/job/watch.h"
 #include "tools/machine/proc.h"
 #include "tools/monitor/emit.h"
-#include "tools/monitor/monitor.h"
 
 static char directory[PATH_MAX];
 
@@ -53,15 +52,9 @@ struct monitor *attach_begin(int pid, const struct options *options, struct text
     return monitor_begin(pid);
 }
 
-const char *attach_directory(const struct monitor *monitor)
+const char *attach_directory(void)
 {
-    (void)monitor;
     return directory;
-}
-
-bool attach_sample(struct monitor *monitor, uint64_t duration_ns)
-{
-    return monitor_run(monitor, duration_ns);
 }
 
 void attach_end(struct monitor *monitor)

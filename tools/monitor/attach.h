@@ -4,16 +4,13 @@
 #define AFFSHIM_MONITOR_ATTACH_H
 
 #include "shim/base/options.h"
-
-struct monitor;
+#include "tools/monitor/monitor.h"
 
 /* Heeds the options' trace directory, interval and size limit. Returns NULL, with a sentence in
  * `error`, if there is no such process or no trace can be written. */
 struct monitor *attach_begin(int pid, const struct options *options, struct text *error);
 /* The job's directory, which model_load() can read at any time. */
-const char *attach_directory(const struct monitor *monitor);
-/* Samples for that long, or until a signal handler runs. False once the job has ended. */
-bool attach_sample(struct monitor *monitor, uint64_t duration_ns);
+const char *attach_directory(void);
 /* Closes the trace and frees the monitor. The directory's name stays valid. */
 void attach_end(struct monitor *monitor);
 

@@ -4,6 +4,7 @@
 
 #include "shim/job/image.h"
 #include "tools/machine/environment.h"
+#include "tools/machine/pinning.h"
 #include "tools/monitor/emit.h"
 
 static bool has_openmp(const struct watched_process *process)
@@ -16,16 +17,11 @@ static bool has_openmp(const struct watched_process *process)
 
 static bool asks_for_binding(int pid)
 {
-    static const char *const variables[] = {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY",
-                                            "KMP_AFFINITY"};
     struct arena arena = {0};
     char *const *environment = environment_read(&arena, pid);
     bool asks = false;
-    for (size_t at = 0; at < ARRAY_LENGTH(variables); at++) {
-        struct span value = span_trim(span_of(variable_find(environment, variables[at])));
-        asks |= value.length && !span_equals_any_case(value, "false") &&
-                !span_equals_any_case(value, "none") && !span_equals_any_case(value, "disabled");
-    }
+    for (enum pinning pinning = 0; pinning < PINNING_COUNT; pinning++)
+        asks |= pinning_is_on(variable_find(environment, pinning_name(pinning)));
     arena_free(&arena);
     return asks;
 }
