@@ -230,6 +230,22 @@ static void add_unsampled_of_process(struct loader *loader, const struct process
         add_unsampled(loader, silent, rest_s, rest_system_s);
 }
 
+/* Which of the threads used it is unknown, but it must not pass for another program's time. */
+static void add_rest_to_host(struct loader *loader, const struct process *process, double rest_s)
+{
+    const struct model *model = loader->model;
+    double sampled_until = process->start;
+    list_each (thread, &process->threads)
+        sampled_until = fmax(sampled_until, thread_state_of(*thread)->sampled_until);
+    int cpus = process->allowed ? cpuset_count(process->allowed) : 1;
+    double at_once = fmax(1, fmin(cpus, (double)process->threads.count));
+    double from = fmax(fmin(sampled_until, process->end - rest_s / at_once), process->start);
+    struct slice_range range = slice_range_of(model, from, process->end);
+    for (int slice = range.first; from < process->end && slice <= range.last; slice++)
+        process->host->slices[slice].run += (float)(rest_s * slice_overlap(model, &range, slice) /
+                                                    (process->end - from) / model->slice_s);
+}
+
 void activity_finish_process(struct loader *loader, struct process_state *state)
 {
     struct process *process = &state->process;
@@ -247,6 +263,8 @@ void activity_finish_process(struct loader *loader, struct process_state *state)
     /* Threads that were still running at the exit tell nothing themselves. */
     if (!state->existing && time_is_wanted(loader, process->start) &&
         time_is_wanted(loader, process->end) && state->total_s > process->cpu_s) {
+        if (state->selected)
+            add_rest_to_host(loader, process, state->total_s - process->cpu_s);
         process->cpu_s = state->total_s;
         process->system_s = state->total_system_s;
     }

@@ -19,14 +19,13 @@ static const struct {
     [SECTION_LIMITS] = {"limits", "none"},      [SECTION_RUNTIMES] = {"runtimes", "none"},
 };
 
-/* Only whole runs that succeeded can be timed against each other. */
+/* Only whole runs that succeeded can be timed against each other. A killed one has no status. */
 static double speedup(const struct diff *diff)
 {
     for (int side = 0; side < 2; side++) {
         const struct model *model = diff->reports[side]->model;
-        bool cut_short = !model->complete && !model->first_process->ended;
-        if (model->attached || model->running || cut_short || model->duration <= 0 ||
-            model->first_process->wait_status > 0)
+        if (model->attached || model->running || model->duration <= 0 ||
+            model->first_process->wait_status != 0)
             return -1;
     }
     return diff->listings[0].duration / diff->listings[1].duration;
