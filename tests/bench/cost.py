@@ -11,9 +11,9 @@ CPUS = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0)))
 
 STRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", "strace.out", "-e", f"trace={TRACED_CALLS}"]
 RIVALS = [
-    Variant("strace", prefix=STRACE),
-    Variant("uftrace", prefix=["uftrace", "record", "--force", "--no-event"]),
-    Variant("likwid-pin", prefix=["likwid-pin", "-q", "-c", CPUS]),
+    Variant("strace", prefix=STRACE, rounds=5),
+    Variant("uftrace", prefix=["uftrace", "record", "--force", "--no-event"], rounds=5),
+    Variant("likwid-pin", prefix=["likwid-pin", "-q", "-c", CPUS], rounds=5),
 ]
 EMPTY_PRELOAD = Variant("empty preload", {"LD_PRELOAD": str(PROGRAMS / "libempty.so")})
 
@@ -24,8 +24,8 @@ def variants(*others, **target):
     return [Variant("bare"), shim, *others, *RIVALS]
 
 
-def call(name, work, count, *others, **target):
-    return Case(name, [PROGRAMS / "bench_calls", work, count], variants(*others, **target))
+def call(name, work, count, *others, batches=1, **target):
+    return Case(name, [PROGRAMS / "bench_calls", work, count, batches], variants(*others, **target))
 
 
 def workload(name, *command):
@@ -37,7 +37,8 @@ CASES = [
     call("thread create and join", "thread", 1_000, target=1.05),
     call("fork and wait", "fork", 300, EMPTY_PRELOAD, target=1.15),
     call("fork, exec and wait", "exec", 100, EMPTY_PRELOAD, target=1.20),
-    call("futex through syscall()", "futex", 200_000, target_extra_s=5e-9),
+    # Only the fastest of many batches resolves nanoseconds. This hook has no rare cost to miss.
+    call("futex through syscall()", "futex", 1_000, batches=200, target_extra_s=5e-9),
     Case(
         "starting a job",
         ["/bin/true"],
@@ -50,4 +51,4 @@ CASES = [
 ]
 
 if __name__ == "__main__":
-    main("cost", CASES, rounds=41)
+    main("cost", CASES, rounds=201)

@@ -3,14 +3,17 @@
 case     one piece of work, run in several ways
 variant  one way to run it; the first is the baseline, which is run twice to give a control
 round    one run of every variant of a case, in shuffled order
+resolved the intervals lie on one side of their targets, and the control's within that margin of 1
 
 A ratio is the median over rounds of a variant's time divided by the baseline's in the same round,
-with its 95% confidence interval. Rounds are saved as they finish, so a later call adds to them.
+with its 95% confidence interval. A case gets rounds until it is resolved. They are saved as they
+finish, so a later call can add to them.
 """
 
 import argparse
 import json
 import math
+import operator
 import os
 import random
 import re
@@ -28,6 +31,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 ENVS = CACHE / "affshim" / "envs"
 SHIM = {"LD_PRELOAD": str(BUILD / "libaffshim.so")}
 CONTROL = "control"
+ROUNDS_LEAST = 9
 THREADING_VARIABLES = re.compile(r"(AFFSHIM|OMP|KMP|GOMP|MKL)_|.*_NUM_THREADS|LD_PRELOAD")
 
 
@@ -38,6 +42,7 @@ class Variant:
     prefix: list = field(default_factory=list)  # a command that runs the case's command
     target: float | None = None  # the highest ratio that meets the target
     target_extra_s: float | None = None  # or the most seconds more than the baseline
+    rounds: float = math.inf  # the most that it takes part in
 
 
 @dataclass
@@ -72,8 +77,8 @@ def with_control(case):
     return [baseline, replace(baseline, name=CONTROL), *case.variants[1:]]
 
 
-def run_round(case):
-    variants = with_control(case)
+def run_round(case, number):
+    variants = [variant for variant in with_control(case) if number < variant.rounds]
     random.shuffle(variants)
     results = {variant.name: run_once(case, variant) for variant in variants}
     checksums = {name: checksum for name, (_, checksum) in results.items()}
@@ -107,13 +112,39 @@ def judgement(interval, target):
     return "met by the median" if median <= target else "missed by the median"
 
 
+def compared(case, name, rounds, operation=operator.truediv):
+    baseline = case.variants[0].name
+    return median_interval(
+        [operation(times[name], times[baseline]) for times in rounds if name in times]
+    )
+
+
+def variant_is_resolved(case, variant, rounds):
+    if variant.target is not None:
+        operation, target, same = operator.truediv, variant.target, 1
+    elif variant.target_extra_s is not None:
+        operation, target, same = operator.sub, variant.target_extra_s, 0
+    else:
+        return True
+    _, low, high = compared(case, variant.name, rounds, operation)
+    _, control_low, control_high = compared(case, CONTROL, rounds, operation)
+    noise = max(control_high - same, same - control_low)
+    return not low <= target < high and noise <= target - same
+
+
+def is_resolved(case, rounds):
+    return len(rounds) >= ROUNDS_LEAST and all(
+        variant_is_resolved(case, variant, rounds) for variant in case.variants
+    )
+
+
 def table_row(case, variant, rounds):
     baseline = case.variants[0].name
-    rounds = [times for times in rounds if variant.name in times and baseline in times]
+    rounds = [times for times in rounds if variant.name in times]
     if not rounds:
         return None
-    ratio = median_interval([times[variant.name] / times[baseline] for times in rounds])
-    extra = median_interval([times[variant.name] - times[baseline] for times in rounds])
+    ratio = compared(case, variant.name, rounds)
+    extra = compared(case, variant.name, rounds, operator.sub)
     target = ""
     if variant.target is not None:
         target = f"{variant.target:.2f}: {judgement(ratio, variant.target)}"
@@ -136,15 +167,14 @@ def print_table(cases, saved):
 
 def parse_arguments(rounds):
     parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
-    parser.add_argument("--rounds", type=int, default=rounds, help="for each case, in all")
+    parser.add_argument("--rounds", type=int, default=rounds, help="the most for a case")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no round after this")
     parser.add_argument("--only", default="", help="a regular expression for the cases to run")
-    parser.add_argument("--skip", help="a regular expression for the variants to leave out")
     parser.add_argument("--resume", action="store_true", help="add to the saved rounds")
     return parser.parse_args()
 
 
-def main(name, cases, rounds=11):
+def main(name, cases, rounds=41):
     """Runs the cases as the command line asks, and prints a Markdown table."""
     arguments = parse_arguments(rounds)
     cases = [case for case in cases if re.search(arguments.only, case.name)]
@@ -154,16 +184,16 @@ def main(name, cases, rounds=11):
     for case in cases:
         if not arguments.resume or case.name not in saved:
             saved[case.name] = []
-        if arguments.skip:
-            others = [
-                each for each in case.variants[1:] if not re.search(arguments.skip, each.name)
-            ]
-            case.variants = [case.variants[0], *others]
     deadline = time.monotonic() + arguments.seconds
-    while cases and time.monotonic() < deadline:
-        case = min(cases, key=lambda each: len(saved[each.name]))
-        if len(saved[case.name]) >= arguments.rounds:
+    while time.monotonic() < deadline:
+        waiting = [
+            case
+            for case in cases
+            if len(saved[case.name]) < arguments.rounds and not is_resolved(case, saved[case.name])
+        ]
+        if not waiting:
             break
-        saved[case.name].append(run_round(case))
+        case = min(waiting, key=lambda each: len(saved[each.name]))
+        saved[case.name].append(run_round(case, len(saved[case.name])))
         store.write_text(json.dumps(saved))
     print_table(cases, saved)

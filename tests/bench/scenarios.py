@@ -19,12 +19,15 @@ def scenario(name, environment, broken, fixed, setting, prefix=()):
     """The name starts with the script's."""
     command = [*prefix, ENVS / environment / "bin" / "python", SCENARIOS / name.split(",")[0]]
     title = " ".join(f"{key}={value}" for key, value in setting.items())
+    traces = Path(os.environ["SCRATCH"]) / name
+    suggested = [ROOT / "tests" / "bench" / "suggested", BUILD / "afftrace", traces]
     return Case(
         name,
         command,
         [
             Variant("fixed by hand", fixed),
-            Variant("broken", broken),
+            Variant("broken", broken, rounds=3),
+            Variant("afftrace suggest", broken, suggested, target=1.10),
             Variant(title, SHIM | broken | setting, target=1.10),
         ],
     )

@@ -1,6 +1,9 @@
-/* bench_calls WORK COUNT: repeats one call that the shim hooks, and prints the seconds for each. */
+/* bench_calls WORK COUNT [BATCHES]: repeats one call that the shim hooks, and prints the seconds
+ * for each, in the fastest batch. */
+/* build: -lm */
 #include <err.h>
 #include <linux/futex.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -8,8 +11,11 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "self.h"
+
+#define SECONDS_MOST 1.0
 
 static cpu_set_t launch_mask;
 
@@ -62,11 +68,15 @@ static void wake_futex(void)
     syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-static double now(void)
+/* The mean, over fewer calls where a tool makes them very slow. */
+static double seconds_each(void (*run)(void), long count)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    long done = 0;
+    double start = now();
+    for (long until = 1; done < count && now() < start + SECONDS_MOST; until *= 2)
+        for (; done < until && done < count; done++)
+            run();
+    return (now() - start) / (double)done;
 }
 
 int main(int argc, char **argv)
@@ -81,18 +91,18 @@ int main(int argc, char **argv)
                  {"futex", wake_futex}};
 
     sched_getaffinity(0, sizeof launch_mask, &launch_mask);
-    for (size_t at = 0; argc == 3 && at < sizeof works / sizeof *works; at++) {
+    for (size_t at = 0; argc >= 3 && at < sizeof works / sizeof *works; at++) {
         if (strcmp(argv[1], works[at].name) != 0)
             continue;
         long count = atol(argv[2]);
         /* Starting a job is measured on its own. */
         works[at].run();
         usleep(20000);
-        double start = now();
-        for (long done = 0; done < count; done++)
-            works[at].run();
-        printf("elapsed=%.12f\n", (now() - start) / (double)count);
+        double best = seconds_each(works[at].run, count);
+        for (long batches = argc > 3 ? atol(argv[3]) : 1; batches > 1; batches--)
+            best = fmin(best, seconds_each(works[at].run, count));
+        printf("elapsed=%.12f\n", best);
         return 0;
     }
-    errx(2, "usage: bench_calls affinity|thread|fork|exec|futex COUNT");
+    errx(2, "usage: bench_calls affinity|thread|fork|exec|futex COUNT [BATCHES]");
 }
