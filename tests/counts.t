@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The default sizes of pools: the settings, the budget and its sharing, and rules.
 source "$(dirname "$0")/lib/tap.sh"
-source "$ROOT/tests/programs/counts/common.sh"
+source "$ROOT/tests/lib/openmp.sh"
 needs two_cpus gcc lib:libgomp.so.1 lib:libomp.so.5
 
 link_openmp team.c "$(library_path libgomp.so.1)" gnu
@@ -9,13 +9,9 @@ link_openmp team.c "$(library_path libomp.so.5)" llvm
 TEAM=$SCRATCH/gnu
 TWELVE=(AFFSHIM_THREADS=auto AFFSHIM_BUDGET=12)
 
-# prints WANT [VARIABLE=VALUE...] COMMAND...
+# prints WANT [VARIABLE=VALUE...] COMMAND...: a stall can outlast a worker's wait for its siblings.
 prints() {
-    patiently prints_once "$@"
-}
-
-prints_once() {
-    is "$(shim "${@:2}" | xargs)" "$1"
+    patiently outputs "$1" shim "${@:2}"
 }
 
 for runtime in gnu llvm; do
@@ -114,7 +110,7 @@ rules_file() {
 check "a rules file outlives a change of directory, and an unused rule is named" rules_file
 
 bad_input() {
-    prints_once "2 2" AFFSHIM_RULES='process=* -> threads=1; role=boss -> keep' AFFSHIM_THREADS=x \
+    outputs "2 2" shim AFFSHIM_RULES='process=* -> threads=1; role=boss -> keep' AFFSHIM_THREADS=x \
         AFFSHIM_THREDS=1 "$TEAM" spawn 2 show 2>errors
     is "$(wc -l <errors)" 3
     contains errors 'AFFSHIM_RULES, line 1, column 30: expected main or worker'

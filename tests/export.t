@@ -2,10 +2,6 @@
 # afftrace export, as far as it can be judged without a browser or Perfetto.
 source "$(dirname "$0")/lib/tap.sh"
 
-generate() {
-    "$TOOLS/generate_trace" . "$@" >/dev/null
-}
-
 # The CSV on standard input, as a JSON array of rows. A row of another width is an error.
 rows() {
     python3 -c 'import csv, json, sys

@@ -134,13 +134,14 @@ check 'a program that has no descriptor left' survives_without_descriptors
 
 start_and_pause() {
     shim AFFSHIM_TRACE=traces "${calls[@]}" 100 await 10000 &
+    paused=$!
     wait_for test -d waiting
     wait_for has_monitor
 }
 
 resume_and_finish() {
     mkdir go
-    wait $!
+    wait "$paused"
     wait_for has_no_helpers
 }
 

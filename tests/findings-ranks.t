@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # One report for a whole job: alike ranks fold, and the odd one out is named.
 source "$(dirname "$0")/lib/tap.sh"
-source "$ROOT/tests/scenarios/judge.sh"
+source "$ROOT/tests/lib/judge.sh"
 
 generated() {
     report "$("$TOOLS/generate_trace" . cpus=64 hosts=8 ranks=64 workers=0 threads=8 "$@")"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Each finding on a small real program, and a healthy twin that must not raise it.
 source "$(dirname "$0")/lib/tap.sh"
-source "$ROOT/tests/scenarios/judge.sh"
+source "$ROOT/tests/lib/judge.sh"
 needs two_cpus
 
 PHASES=$PROGRAMS/phases

@@ -6,16 +6,16 @@ source "$ROOT/tests/lib/record.sh"
 preloaded=(env LD_PRELOAD="$SHIM")
 threaded=("$PROGRAMS/thread_routes" return)
 
-# A command that a busy machine stretches to a second has earned its trace.
+# A command that a busy machine stretches to a second earns a trace, so each try has its own folder.
 leaves_no_litter() {
-    local started=${EPOCHREALTIME/./}
+    cd "$(mktemp -d "$PWD/try.XXXXXX")"
     echo text >file
     bash -c 'export LD_PRELOAD=$SHIM; ls; cat file | wc -l; grep text file; date; id; cp file copy
         rm copy; env true; afftrace --version; sed p file; true' >/dev/null
     wait_for has_no_helpers
-    ((${EPOCHREALTIME/./} - started > 1000000)) || is "$(ls -A)" file
+    is "$(ls -A)" file
 }
-check 'everyday commands leave no litter' leaves_no_litter
+check 'everyday commands leave no litter' patiently leaves_no_litter
 
 leaves_no_shared_memory() {
     needs namespaces

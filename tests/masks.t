@@ -13,7 +13,7 @@ prints() {
 }
 
 moves() {
-    events | jq -c 'map(select(.kind == "placement"))'
+    events --kind placement
 }
 
 pin_is_overruled() {
@@ -44,7 +44,7 @@ check "auto leaves the program's own mask to its children" prints "real $CPU1 to
     AFFSHIM_POLICY=auto "$masks" "set=$CPU1" forks=1 [ real via=peer told ] join threads=1 [ real ]
 
 auto_unstacks() {
-    start auto "$masks" "set=$CPU0" forks=2 [ name=stacked$$ busy=stop ]
+    start_under auto "$masks" "set=$CPU0" forks=2 [ name=stacked$$ busy=stop ]
     await_masks stacked$$ "!($CPU0 $CPU0|$CPU0|)"
     wait_for eval "moves | json_holds - 'any(.reason | test(\"queued\"))'"
 }
@@ -74,7 +74,7 @@ check "keep wins over a policy" prints "real $CPU0" AFFSHIM_POLICY=unpin AFFSHIM
     "$masks" via=peer "set=$CPU0" threads=1 [ "set=$CPU1" "until=$CPUS" ] join work=100 real
 
 dry_run_only_records() {
-    start unpin AFFSHIM_DRY_RUN=1 "$masks" set=1000 "set=$CPU0" name=dry$$ busy=stop >out
+    start_under unpin AFFSHIM_DRY_RUN=1 "$masks" set=1000 "set=$CPU0" name=dry$$ busy=stop >out
     wait_for eval "moves | json_holds - 'any(.applied == \"$CPUS\" and .dry_run)'"
     await_masks dry$$ "$CPU0"
     is "$(<out)" "errno 22"
@@ -85,7 +85,7 @@ verbose_prints_rewrites() {
     shim AFFSHIM_POLICY=unpin AFFSHIM_VERBOSE=1 "$masks" set=1000 "set=$CPU0" "until=$CPUS" work=200 2>&1 | cat >piped
     contains piped "^affshim: masks asked for 1000; thread [0-9]+ gets CPUs $CPUS: the job does not have"
     contains piped "^affshim: thread [0-9]+ of process [0-9]+ gets CPUs $CPUS: unpin: "
-    start unpin AFFSHIM_VERBOSE=1 "$masks" "set=$CPU0" busy=stop 2>file
+    start_under unpin AFFSHIM_VERBOSE=1 "$masks" "set=$CPU0" busy=stop 2>file
     wait_for eval "moves | json_holds - 'any(.pid == $!)'"
     touch stop
     wait_for contains file "gets CPUs $CPUS: unpin: "

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Calls of thread-count setters reach the right runtime, are recorded, and are capped on request.
 source "$(dirname "$0")/lib/tap.sh"
-source "$ROOT/tests/programs/counts/common.sh"
+source "$ROOT/tests/lib/openmp.sh"
 needs gcc python3 lib:libgomp.so.1 lib:libomp.so.5
 
 GOMP=$(library_path libgomp.so.1)
@@ -20,15 +20,15 @@ calls() {
 }
 
 linked() {
-    is "$(shim AFFSHIM_THREADS=1 "$SCRATCH/team-$1" set 2 show)" 1
+    outputs 1 shim AFFSHIM_THREADS=1 "$SCRATCH/team-$1" set 2 show
     is "$(calls)" "[[\"team-$1\",2,1]]"
 }
 
 loaded_by_python() {
-    is "$(shim AFFSHIM_THREADS=1 python3 -c 'import ctypes, sys
+    outputs 1 shim AFFSHIM_THREADS=1 python3 -c 'import ctypes, sys
 plugin = ctypes.CDLL(sys.argv[1])
 plugin.plugin_set_last(2)
-print(plugin.plugin_team())' "$SCRATCH/$1.so")" 1
+print(plugin.plugin_team())' "$SCRATCH/$1.so"
     is "$(calls)" "[[\"$1.so\",2,1]]"
 }
 
@@ -38,17 +38,17 @@ for runtime in gnu llvm; do
 done
 
 uncapped() {
-    is "$(shim "$SCRATCH/team-gnu" set 5 show)" 5
+    outputs 5 shim "$SCRATCH/team-gnu" set 5 show
     is "$(calls)" '[["team-gnu",5,5]]'
-    is "$(shim AFFSHIM_THREADS=4 "$SCRATCH/team-gnu" set 3 show)" 3
-    is "$(shim AFFSHIM_DISABLE=1 AFFSHIM_THREADS=1 "$SCRATCH/team-llvm" set 3 show)" 3
+    outputs 3 shim AFFSHIM_THREADS=4 "$SCRATCH/team-gnu" set 3 show
+    outputs 3 shim AFFSHIM_DISABLE=1 AFFSHIM_THREADS=1 "$SCRATCH/team-llvm" set 3 show
 }
 check "other calls are left alone" uncapped
 
 fortran() {
     needs gfortran
     gfortran -fopenmp "$@" -o team "$ROOT/tests/programs/counts/team.f90"
-    is "$(shim AFFSHIM_THREADS=1 ./team)" 1
+    outputs 1 shim AFFSHIM_THREADS=1 ./team
     is "$(calls)" '[["team",2,1]]'
 }
 check "Fortran's setter" fortran
@@ -57,8 +57,8 @@ check "Fortran's setter with wide integers" fortran -fdefault-integer-8
 # reaches WANT MODE:LIBRARY...: the counts of GNU's, LLVM's and the renamed runtime after each call.
 reaches() {
     local command=(python3 "$ROOT/tests/programs/counts/load.py" "${@:2}" -- "$GOMP" "$LLVM" "$RENAMED")
-    is "$("${command[@]}" | xargs)" "$1"
-    is "$(shim "${command[@]}" | xargs)" "$1"
+    outputs "$1" "${command[@]}"
+    outputs "$1" shim "${command[@]}"
 }
 check "three runtimes each get their own calls" reaches "11,1,1 11,12,1 11,12,13" \
     now:"$SCRATCH"/{gnu,llvm,renamed}.so
@@ -80,7 +80,7 @@ constructor_waits() {
 check "a thread can call a setter while a constructor waits for it" constructor_waits
 
 probes() {
-    is "$(shim "$PROGRAMS/probe_runtimes")" "found 0, version 1.2"
+    outputs "found 0, version 1.2" shim "$PROGRAMS/probe_runtimes"
 }
 check "a probe for OpenMP or a BLAS finds none" probes
 

@@ -2,13 +2,13 @@
 # The views, on generated traces whose content is known.
 source "$(dirname "$0")/lib/tap.sh"
 
-generate() {
+generate_in() {
     "$TOOLS/generate_trace" "$SCRATCH/$1" "${@:2}"
 }
-BROKEN=$(generate pair cpus=48 nodes=2 workers=8 threads=3 stacked=1)
-FIXED=$(generate pair cpus=48 nodes=2 workers=0 threads=48 seconds=4 job=2)
-THIN=$(generate thin windows=1 seconds=0)
-HOSTILE=$(generate hostile cpus=4 hosts=2 ranks=2 threads=2 stacked=1 hostile=1)
+BROKEN=$(generate_in pair cpus=48 nodes=2 workers=8 threads=3 stacked=1)
+FIXED=$(generate_in pair cpus=48 nodes=2 workers=0 threads=48 seconds=4 job=2)
+THIN=$(generate_in thin windows=1 seconds=0)
+HOSTILE=$(generate_in hostile cpus=4 hosts=2 ranks=2 threads=2 stacked=1 hostile=1)
 
 report_text() {
     afftrace "$BROKEN" >out
@@ -84,7 +84,7 @@ timeline_rows() {
     is "$(afftrace timeline --all "$BROKEN" | grep -c '^  cpu ')" 48
     afftrace timeline --json "$BROKEN" |
         json_is - '.rows | [length, (.[0].wait[-1] | round), (.[47] | .cpus, .node, (.run | max))]' '[48,10,"47",1,0]'
-    afftrace timeline "$(generate smt cpus=16 smt=2 workers=4)" | contains - '^cpu 1-3 \(3 cores\) '
+    afftrace timeline "$(generate_in smt cpus=16 smt=2 workers=4)" | contains - '^cpu 1-3 \(3 cores\) '
 }
 check "the timeline folds, groups and marks" timeline_rows
 
@@ -98,7 +98,7 @@ check "threads folds a pool unless asked not to" thread_tree
 
 fits_window() {
     local big width view
-    big=$(generate big cpus=256 nodes=8 smt=2 workers=40 threads=100 windows=20)
+    big=$(generate_in big cpus=256 nodes=8 smt=2 workers=40 threads=100 windows=20)
     for width in 60 80 200; do
         for view in report timeline "timeline --by thread" threads events; do
             # shellcheck disable=SC2086 # a view may have options
@@ -111,7 +111,7 @@ fits_window() {
 check "views of 256 CPUs fit the window" fits_window
 
 many_ranks() {
-    afftrace "$(generate ranks cpus=32 hosts=128 ranks=1024 workers=0 threads=4 windows=10 odd_rank=77)" >out
+    afftrace "$(generate_in ranks cpus=32 hosts=128 ranks=1024 workers=0 threads=4 windows=10 odd_rank=77)" >out
     contains out '^train.py \(1,024 ranks on 128 hosts\) ran'
     contains out '^PROBLEM .*rank 77 on n10'
     contains out '^n1, standing for 127 alike hosts$'
@@ -137,12 +137,18 @@ diff_runs() {
     contains out ' OMP_PROC_BIND +true +unset$'
     contains out '^The same in both: machine, limits.$'
     afftrace diff "$BROKEN" "$THIN" | contains - '^  stacked +problem +unknown$'
-    afftrace diff --json "$(generate small cpus=4 smt=2 workers=0 threads=4 seconds=2)" "$BROKEN" >out
+    afftrace diff --json "$(generate_in small cpus=4 smt=2 workers=0 threads=4 seconds=2)" "$BROKEN" >out
     json_is out '[.speedup, .a.verdict, .b.problem]' '[0.2,"healthy","stacked"]'
     json_is out '[.facts[] | select(.name | test("^(stacked|cores|allowed CPUs)$")) | [.a, .b, .change]]' \
         '[[null,"problem","new"],["2","48",null],["0-3","0-47",null]]'
 }
 check "diff shows what changed, also between machines" diff_runs
+
+diff_of_a_killed_run() {
+    AFFSHIM_TRACE=$PWD exits 137 shim sh -c 'sleep 0.1; kill -KILL $$'
+    afftrace diff --json "$BROKEN" . | json_is - .speedup null
+}
+check "diff does not call a killed run faster" diff_of_a_killed_run
 
 list_traces() {
     cp -r "$SCRATCH"/pair/* .

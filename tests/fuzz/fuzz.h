@@ -2,11 +2,15 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* The few kept inputs can afford what would slow a search. */
+__attribute__((weak)) bool fuzz_is_replay;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

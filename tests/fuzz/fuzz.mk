@@ -17,6 +17,7 @@ test-programs: $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%_replay)
 
 .PHONY: fuzz fuzzers
 fuzzers:
+	@scripts/packages fuzz
 	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=address,undefined \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZ:%=$(BUILD)/fuzz/tests/fuzz/%_fuzzer)
 

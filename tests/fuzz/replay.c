@@ -3,6 +3,7 @@
 
 int main(int argc, char **argv)
 {
+    fuzz_is_replay = true;
     for (int index = 1; index < argc; index++) {
         FILE *file = fopen(argv[index], "r");
         require(file && fseek(file, 0, SEEK_END) == 0);

@@ -164,6 +164,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = job_write(data, size);
 
-    view_show((choices.view + size / 8) % ARRAY_LENGTH(views), choices);
+    for (size_t view = 0; view < ARRAY_LENGTH(views); view++)
+        if (fuzz_is_replay || view == (choices.view + size / 8) % ARRAY_LENGTH(views))
+            view_show(view, choices);
     return 0;
 }

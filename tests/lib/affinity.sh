@@ -26,8 +26,8 @@ await_masks() {
     "$PROGRAMS/await_masks" "$@"
 }
 
-# start POLICY [VARIABLE=VALUE...] COMMAND...: in the background, until the check ends.
-start() {
+# start_under POLICY [VARIABLE=VALUE...] COMMAND...: in the background, until the check ends.
+start_under() {
     shim "AFFSHIM_POLICY=$1" "${@:2}" &
     defer wait "$!"
     defer eval ': >stop'

@@ -12,6 +12,12 @@ is() {
     [[ $1 == "$2" ]] || fail "got:  $1" "want: $2"
 }
 
+# outputs WANT COMMAND...: it succeeds, and prints these words.
+outputs() {
+    local got
+    got=$("${@:2}") && is "$(xargs <<<"$got")" "$1"
+}
+
 # contains FILE REGEX, lacks FILE REGEX: extended regular expressions, line by line.
 contains() {
     local text
@@ -51,11 +57,6 @@ json_is() {
 # json_holds FILE FILTER [JQ_OPTION...]: the filter gives `true`, once.
 json_holds() {
     json_is "$1" "$2" true "${@:3}"
-}
-
-# events [OPTION...]: `afftrace events` as one JSON array.
-events() {
-    afftrace events --json "$@" | jq -s .
 }
 
 # wait_for COMMAND...: repeats it until it succeeds, for WAIT_SECONDS at most.

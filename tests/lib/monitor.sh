@@ -20,15 +20,6 @@ stop() {
     wait_for is_gone "$monitor"
 }
 
-# monitor_pid: of the job whose trace is in this folder.
-monitor_pid() {
-    local candidate
-    for candidate in $(pgrep -f 'afftrace monitor'); do
-        grep -qsxzF "AFFSHIM_TRACE=$PWD" "/proc/$candidate/environ" && echo "$candidate" && return
-    done
-    return 1
-}
-
 # records KIND: those of one kind so far, as a JSON array.
 records() {
     "$TOOLS/monitor_records" . | jq -c --arg kind "$1" 'map(select(.kind == $kind))'

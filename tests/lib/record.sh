@@ -1,11 +1,6 @@
 # shellcheck shell=bash
 # For the tests of what the shim records, and of its leaving the program alone.
 
-# count_of KIND [OPTION...]: how many such events the newest trace has.
-count_of() {
-    afftrace events --json --kind "$@" | wc -l
-}
-
 # is_whole [TRACE], lacks_something REGEX [TRACE]: what the report says is missing.
 is_whole() {
     wait_for has_no_helpers
@@ -21,14 +16,6 @@ lacks_something() {
 # job_count [DIRECTORY]
 job_count() {
     find "${1:-.}" -maxdepth 1 -name 'affshim-*' | wc -l
-}
-
-# helpers_of PATTERN: the keepers (affshim-keeper) or monitors (afftrace) of this check's jobs.
-helpers_of() {
-    local pid
-    for pid in $(pgrep -x "$1"); do
-        if grep -qszxF "PWD=$PWD" "/proc/$pid/environ"; then echo "$pid"; fi
-    done
 }
 
 has_monitor() {

@@ -8,12 +8,14 @@
 #   TEST_VERBOSE=1   show the output and time of the checks that pass too
 #   TEST_KEEP=1      keep the scratch directory
 #   TEST_NO_SKIP=1   make a skip a failure
+#   TEST_TRIES=N     how often `patiently` may run a command (default 3)
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TEST_FILE=$(realpath "$0")
 
 source "$ROOT/tests/lib/environment.sh"
 source "$ROOT/tests/lib/assert.sh"
+source "$ROOT/tests/lib/job.sh"
 source "$ROOT/tests/lib/needs.sh"
 
 tap_count=0
@@ -62,6 +64,20 @@ skip() {
 # defer COMMAND...: runs it when the check ends, or outside one when the file does; last first.
 defer() {
     tap_deferred="$(printf '%q ' "$@"); $tap_deferred"
+}
+
+# patiently COMMAND...: tries again where a busy machine spoilt the run.
+patiently() {
+    local try status
+    for ((try = 1; try < ${TEST_TRIES:-3}; try++)); do
+        set +e
+        (set -e && tap_deferred= && trap tap_clean_up EXIT && "$@")
+        status=$?
+        set -e
+        [[ $status != "$TAP_SKIPPED" ]] || exit "$status"
+        [[ $status != 0 ]] || return 0
+    done
+    "$@"
 }
 
 # in_guest SHAPE [KERNEL_ARG...]: runs this whole file in one boot of scripts/manycore.

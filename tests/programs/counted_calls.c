@@ -56,6 +56,8 @@ static void take_step(const char *step)
         limit(RLIMIT_AS, 0);
     } else if (strncmp(step, "die_after=", 10) == 0) {
         die_after(atol(step + 10));
+    } else {
+        assert(strspn(step, "0123456789") == strlen(step));
     }
 }
 

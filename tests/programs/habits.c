@@ -108,6 +108,8 @@ static void indulge(char **paths)
         execvp(paths[0], paths);
     else if (is("pending_dlerror"))
         assert(!dlopen("/no/such/library", RTLD_NOW));
+    else
+        assert(is("plain") || is("close_all") || is("load"));
 }
 
 static void describe(void)

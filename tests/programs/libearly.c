@@ -4,17 +4,23 @@
 #include <pthread.h>
 #include <sched.h>
 
-static void *set_mask(void *unused)
+int plugin_masks, plugin_threads;
+
+static void *mask_renew(void *unused)
 {
-    cpu_set_t mask;
-    assert(sched_getaffinity(0, sizeof mask, &mask) == 0);
-    assert(sched_setaffinity(0, sizeof mask, &mask) == 0);
+    cpu_set_t mask[2];
+
+    assert(sched_getaffinity(0, sizeof mask, mask) == 0);
+    assert(sched_setaffinity(0, sizeof mask, mask) == 0);
+    plugin_masks++;
     return unused;
 }
 
-__attribute__((constructor)) static void construct(void)
+__attribute__((constructor)) static void plugin_start(void)
 {
     pthread_t thread;
-    set_mask(NULL);
-    assert(pthread_create(&thread, NULL, set_mask, NULL) == 0 && pthread_join(thread, NULL) == 0);
+
+    mask_renew(NULL);
+    assert(pthread_create(&thread, NULL, mask_renew, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    plugin_threads++;
 }

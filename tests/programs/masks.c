@@ -24,7 +24,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shim/base/sys.h"
+#include "self.h"
 
 int peer_get(cpu_set_t *mask);
 int peer_set(const cpu_set_t *mask);
@@ -61,13 +61,6 @@ static void list_print(const char *label, const cpu_set_t *mask)
             end += sprintf(end, cpu > first ? ",%d-%d" : ",%d", first, cpu);
     }
     dprintf(1, "%s %s\n", label, list + 1);
-}
-
-static cpu_set_t mask_real(void)
-{
-    cpu_set_t mask = {0};
-    sys_call(SYS_sched_getaffinity, 0, sizeof mask, &mask);
-    return mask;
 }
 
 static cpu_set_t mask_told(const char *via)
@@ -114,32 +107,20 @@ static void probe(const char *via)
     list_print("probed", &seen);
 }
 
-/* Under emulation, threads that make system calls all the time hold up the whole guest. */
-static void spin(void)
-{
-    for (volatile int turn = 0; turn < 200000; turn++)
-        continue;
-}
-
 static void work_until_mask(const char *list)
 {
     bool one = !strcmp(list, "one");
     cpu_set_t wanted = list_parse(one ? "" : list), real;
     do {
-        spin();
+        spin_briefly();
         real = mask_real();
     } while (one ? CPU_COUNT(&real) != 1 : !CPU_EQUAL(&real, &wanted));
 }
 
 static void work_for(long milliseconds)
 {
-    struct timespec used;
-    for (long start = -1, now = -1; start < 0 || now - start < milliseconds;) {
-        spin();
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-        now = used.tv_sec * 1000 + used.tv_nsec / 1000000;
-        start = start < 0 ? now : start;
-    }
+    for (double end = thread_cpu_ms() + milliseconds; thread_cpu_ms() < end;)
+        spin_briefly();
 }
 
 static void threads_start(struct actor *actor, long count, char **block)

@@ -10,21 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "self.h"
 
 #define TASKS_MAX 256
 #define MEMORY_SIZE (64 << 20)
 
 static double deadline;
 static volatile unsigned char *memory;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec + time.tv_nsec / 1e9;
-}
 
 static void work(void)
 {

@@ -11,22 +11,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shim/base/sys.h"
+#include "self.h"
 
 static char *program;
 
 static int real_count(void)
 {
-    cpu_set_t mask = {0};
-    sys_call(SYS_sched_getaffinity, 0, sizeof mask, &mask);
+    cpu_set_t mask = mask_real();
     return CPU_COUNT(&mask);
 }
 
 static void work_until_pinned(void)
 {
     while (real_count() != 1)
-        for (volatile int turn = 0; turn < 200000; turn++)
-            continue;
+        spin_briefly();
 }
 
 static void *report(void *route)

@@ -58,6 +58,7 @@ static void exec_leaf(void)
         syscall(SYS_execve, leaf[0], leaf, environ);
     else if (is("failed_exec"))
         assert(execv("/no/such/program", leaf) == -1 && errno == ENOENT);
+    assert(is("execv") || is("vfork_exec") || is("failed_exec") || (is("execveat") && !execveat));
     run_leaf(NULL);
 }
 

@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "self.h"
 
 #define RUNTIMES_MAX 4
 
@@ -28,14 +29,11 @@ static void body(void *data)
 
 static void loops_run(double seconds)
 {
-    struct timespec start;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    do {
+    double deadline = now() + seconds;
+    do
         for (int index = 0; index < runtime_count; index++)
             parallels[index](body, NULL, 0, 0);
-        clock_gettime(CLOCK_MONOTONIC, &now);
-    } while (now.tv_sec - start.tv_sec + (now.tv_nsec - start.tv_nsec) / 1e9 < seconds);
+    while (now() < deadline);
 }
 
 static void child_run(double seconds, double limit_s)

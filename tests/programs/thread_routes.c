@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "self.h"
 
 #define RESULT 42
 #define is(name) (strcmp(route, name) == 0)
@@ -28,20 +29,13 @@ static void clean(void *unused)
     cleaned++;
 }
 
-static long cpu_ms(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
 static void spend_cpu(void)
 {
-    while (is("user_time") && cpu_ms() < 40)
+    while (is("user_time") && thread_cpu_ms() < 40)
         for (volatile int turn = 0; turn < 1000000; turn++)
             ;
     static char bytes[1 << 20];
-    while (is("system_time") && cpu_ms() < 40)
+    while (is("system_time") && thread_cpu_ms() < 40)
         assert(read(STDIN_FILENO, bytes, sizeof bytes) > 0);
 }
 

@@ -63,7 +63,7 @@ follows_exec() {
 check 'a job goes on across exec' follows_exec
 
 pins_by_rule() {
-    is "$(shim AFFSHIM_RULES="library=masks -> pin=$CPU1" "$PROGRAMS/masks" threads=1 [ real ])" "real $CPU1"
+    outputs "real $CPU1" shim AFFSHIM_RULES="library=masks -> pin=$CPU1" "$PROGRAMS/masks" threads=1 [ real ]
 }
 check 'a rule pins a new thread' pins_by_rule
 

@@ -2,23 +2,17 @@
 # The budget on 2 sockets of 4 cores, each with 2 CPUs.
 source "$(dirname "$0")/../lib/tap.sh"
 in_guest 2x4x2
-source "$ROOT/tests/programs/counts/common.sh"
 
 AUTO=(shim AFFSHIM_POLICY=auto OMP_WAIT_POLICY=passive)
 
-# teams WANT COMMAND...
-teams() {
-    is "$("${@:2}" | xargs)" "$1"
-}
-
-check "it counts cores, not CPUs" teams 8 "${AUTO[@]}" "$PROGRAMS/team" show
-check "it follows a launcher's mask" teams 4 "${AUTO[@]}" numactl --cpunodebind=1 "$PROGRAMS/team" show
-check "it follows a cgroup v2 quota" teams 3 with_quota 3.5 "${AUTO[@]}" "$PROGRAMS/team" show
-check "workers share it" patiently teams "4 4" "${AUTO[@]}" "$PROGRAMS/team" fork 2 show
+check "it counts cores, not CPUs" outputs 8 "${AUTO[@]}" "$PROGRAMS/team" show
+check "it follows a launcher's mask" outputs 4 "${AUTO[@]}" numactl --cpunodebind=1 "$PROGRAMS/team" show
+check "it follows a cgroup v2 quota" outputs 3 with_quota 3.5 "${AUTO[@]}" "$PROGRAMS/team" show
+check "workers share it" patiently outputs "4 4" "${AUTO[@]}" "$PROGRAMS/team" fork 2 show
 
 RANK=(TORCHELASTIC_RUN_ID=test RANK=0 LOCAL_RANK=0 WORLD_SIZE=4 LOCAL_WORLD_SIZE=4)
-check "unbound ranks share the host" teams 2 "${AUTO[@]}" "${RANK[@]}" "$PROGRAMS/team" show
+check "unbound ranks share the host" outputs 2 "${AUTO[@]}" "${RANK[@]}" "$PROGRAMS/team" show
 check "ranks bound to a socket share that" \
-    teams 2 numactl --cpunodebind=1 "${AUTO[@]}" "${RANK[@]}" "$PROGRAMS/team" show
+    outputs 2 numactl --cpunodebind=1 "${AUTO[@]}" "${RANK[@]}" "$PROGRAMS/team" show
 
 finish

@@ -52,7 +52,7 @@ C
     setarch -R shim AFFSHIM_POLICY=spread ./volume 2>errors || fail "$(<errors)"
     is "$(<errors) $(count_of set_affinity)" ' 40'
 }
-check 'ThreadSanitizer finds no race in the shim' built_with_tsan
+check 'a program built with ThreadSanitizer runs unharmed' built_with_tsan
 
 under_faketime() {
     needs faketime
@@ -123,26 +123,5 @@ GO
 }
 check 'a static Go child, whose own child stays in the job' with_go 0
 check 'a Go child that loads the shim' with_go 1
-
-threadpoolctl_sees_the_same() {
-    needs env:wheels
-    cat >pools.py <<'PYTHON'
-import numpy, scipy.linalg, sklearn.cluster, threadpoolctl
-def show():
-    for pool in sorted(threadpoolctl.threadpool_info(), key=lambda pool: pool["filepath"]):
-        print(pool)
-show()
-with threadpoolctl.threadpool_limits(1):
-    show()
-with threadpoolctl.threadpool_limits({"blas": 3, "openmp": 5}):
-    show()
-show()
-PYTHON
-    "$ENVS/wheels/bin/python" pools.py >bare
-    shim "$ENVS/wheels/bin/python" pools.py | diff bare -
-    contains bare "'openmp'.*'num_threads': 5"
-    contains bare "'openblas'.*'num_threads': 1"
-}
-check "threadpoolctl sees and sets the same on PyPI's wheels" threadpoolctl_sees_the_same
 
 finish

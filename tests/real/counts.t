@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The budget reaches real runtimes: each does its work on one thread, and on two without a policy.
 source "$(dirname "$0")/../lib/tap.sh"
-source "$ROOT/tests/programs/counts/common.sh"
+source "$ROOT/tests/lib/openmp.sh"
 needs two_cpus env:torch env:tensorflow env:wheels
 
 ONE=(AFFSHIM_POLICY=auto AFFSHIM_BUDGET=1)
@@ -10,8 +10,8 @@ ONE=(AFFSHIM_POLICY=auto AFFSHIM_BUDGET=1)
 works() {
     local names
     read -ra names <<<"$3"
-    is "$(shim "${@:4}" "$ENVS/$2/bin/python" "$ROOT/tests/programs/counts/work.py" "$1" "${names[@]}" | xargs)" \
-        "${names[*]/%/=$1}"
+    outputs "${names[*]/%/=$1}" \
+        shim "${@:4}" "$ENVS/$2/bin/python" "$ROOT/tests/programs/counts/work.py" "$1" "${names[@]}"
 }
 
 # keeps_budget ENVIRONMENT "RUNTIME..." [VARIABLE=VALUE...]
@@ -57,9 +57,9 @@ check "a setting overrides the runtimes' variables" works 2 wheels "numpy torch 
     {OMP,MKL,OPENBLAS,NUMBA}_NUM_THREADS=1
 
 torch_setter() {
-    is "$(shim AFFSHIM_THREADS=1 "$ENVS/$1/bin/python" -c 'import os, torch
+    outputs "1 1" shim AFFSHIM_THREADS=1 "$ENVS/$1/bin/python" -c 'import os, torch
 torch.set_num_threads(2)
-print(torch.get_num_threads(), os.cpu_count())')" "1 1"
+print(torch.get_num_threads(), os.cpu_count())'
     events | json_is - '[.[] | select(.kind == "set_threads" and .requested == 2 and .applied == 1 and
         .library == "libtorch_cpu.so" and .via != "default") | .via] | unique' \
         '["MKL_Set_Num_Threads_Local","omp_set_num_threads"]'
@@ -68,11 +68,11 @@ check "torch.set_num_threads is capped, from conda-forge" torch_setter torch
 check "torch.set_num_threads is capped, from PyPI" torch_setter wheels
 
 choices_stand() {
-    is "$(shim "${ONE[@]}" NUMBA_THREADING_LAYER="$1" LD_LIBRARY_PATH="$ENVS/wheels/lib" \
+    outputs "1 2 False 2" shim "${ONE[@]}" NUMBA_THREADING_LAYER="$1" LD_LIBRARY_PATH="$ENVS/wheels/lib" \
         "$ENVS/wheels/bin/python" -c 'import numba, os
 print(numba.get_num_threads(), len(os.sched_getaffinity(0)), "OMP_NUM_THREADS" in os.environ)
 numba.set_num_threads(2)
-print(numba.get_num_threads())' | xargs)" "1 2 False 2"
+print(numba.get_num_threads())'
 }
 for layer in omp tbb; do
     check "under auto, a script can still ask Numba on $layer for every CPU" choices_stand $layer
@@ -83,10 +83,11 @@ threadpoolctl_is_the_same() {
 def show(): print(sorted(sorted(pool.items()) for pool in t.threadpool_info()))
 show()
 with t.threadpool_limits(1): show()
-with t.threadpool_limits({"openmp": 3}): show()
+with t.threadpool_limits({"blas": 3, "openmp": 5}): show()
 show()'
     "$ENVS/wheels/bin/python" -c "$script" >bare
     contains bare "openblas.*'num_threads', 1"
+    contains bare "'num_threads', 5"
     shim "$ENVS/wheels/bin/python" -c "$script" | diff bare -
     events | jq -c '.[] | select(.kind == "runtime_load")' >loads
     contains loads 'OpenBLAS.*libscipy_openblas64_'

@@ -4,10 +4,6 @@ source "$(dirname "$0")/../lib/tap.sh"
 
 here=$ROOT/tests/real/export
 
-generate() {
-    "$TOOLS/generate_trace" . "$@" >/dev/null
-}
-
 drive() {
     needs chromium
     afftrace export -o page.html
@@ -74,7 +70,7 @@ perfetto_keeps_hosts_apart() {
 
 perfetto_has_every_real_call() {
     needs node env:perfetto two_cpus
-    STRESS_PLUGIN=$PROGRAMS/libstress_plugin.so shim "$PROGRAMS/stress_hazards" everything 5 >expected
+    STRESS_PLUGIN=$PROGRAMS/libearly.so shim "$PROGRAMS/stress_hazards" everything 5 >expected
     perfetto "select printf('%s %d', name, count(*)) from slice where name in ('set_affinity',
          'process_start', 'process_exit', 'thread_start', 'thread_exit') group by name" >rows
     is "$(<rows)" "$(<expected)"

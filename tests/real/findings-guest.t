@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Findings that need SMT, NUMA or cgroup v2. CPUs 0 and 1 share a core, and node 1 starts at CPU 8.
 source "$(dirname "$0")/../lib/tap.sh"
-source "$ROOT/tests/scenarios/judge.sh"
+source "$ROOT/tests/lib/judge.sh"
 in_guest 2x4x2
 
 PHASES=$PROGRAMS/phases

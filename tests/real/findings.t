@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Causes that only real frameworks and launchers show.
 source "$(dirname "$0")/../lib/tap.sh"
-source "$ROOT/tests/scenarios/judge.sh"
+source "$ROOT/tests/lib/judge.sh"
 needs two_cpus env:torch env:tensorflow env:wheels
 
 MPIRUN=(mpirun.openmpi --allow-run-as-root)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Never cry wolf: varied workloads with nothing wrong give no problem.
 source "$(dirname "$0")/../lib/tap.sh"
-source "$ROOT/tests/scenarios/judge.sh"
+source "$ROOT/tests/lib/judge.sh"
 needs two_cpus
 
 healthy() {

@@ -8,11 +8,7 @@ masks=$PROGRAMS/masks
 
 # start_pool POLICY NAME THREADS [VARIABLE=VALUE...]: busy threads that their program pins to CPU 0.
 start_pool() {
-    start "$1" "${@:4}" "$masks" "threads=$3" [ "name=$2" set=0 busy=stop ] threads=2 [ name=sleeper idle=stop ]
-}
-
-placement_count() {
-    events | jq 'map(select(.kind == "placement")) | length'
+    start_under "$1" "${@:4}" "$masks" "threads=$3" [ "name=$2" set=0 busy=stop ] threads=2 [ name=sleeper idle=stop ]
 }
 
 spread_is_even_and_stable() {
@@ -36,7 +32,7 @@ unpin_floats() {
 check "unpin: everything floats" unpin_floats
 
 siblings_then_floating() {
-    start spread taskset -c 0-3 "$masks" threads=3 [ name=busy busy=stop ] idle=again threads=2 [ name=busy busy=stop ]
+    start_under spread taskset -c 0-3 "$masks" threads=3 [ name=busy busy=stop ] idle=again threads=2 [ name=busy busy=stop ]
     await_masks busy "cores=2 nodes=3"
     : >again
     await_masks busy "0-3 0-3 0-3 0-3 0-3"
@@ -47,12 +43,12 @@ auto_leaves_health_alone() {
     shim AFFSHIM_POLICY=auto "$masks" attr=2 threads=1 [ work=700 real ] attr=3,4 threads=1 [ work=700 real ] \
         work=700 real >out
     is "$(sort out | xargs)" "real 0-15 real 2 real 3-4"
-    is "$(placement_count)" 0
+    is "$(count_of placement)" 0
 }
 check "auto: a healthy job is left alone, pinned or not" auto_leaves_health_alone
 
 numa_deals_processes() {
-    start numa "$masks" forks=4 [ set=0 name=worker idle=stop ]
+    start_under numa "$masks" forks=4 [ set=0 name=worker idle=stop ]
     await_masks worker "0-7 0-7 8-15 8-15"
     local pid
     for pid in $(pgrep -x worker); do
@@ -63,8 +59,8 @@ numa_deals_processes() {
 check "numa: processes are dealt over nodes and prefer their memory" numa_deals_processes
 
 numa_jobs_part() {
-    start numa "$masks" name=job busy=stop
-    start numa "$masks" name=job busy=stop
+    start_under numa "$masks" name=job busy=stop
+    start_under numa "$masks" name=job busy=stop
     await_masks job "0-7 8-15"
 }
 check "numa: two jobs take different nodes" numa_jobs_part
@@ -109,7 +105,7 @@ cpuset_enter() {
 holes=1-3,6,9,12-13
 policy_in_holes() {
     cpuset_enter "$holes"
-    start "$1" "$masks" set=0 forks=3 [ set=1 name=busy busy=stop ]
+    start_under "$1" "$masks" set=0 forks=3 [ set=1 name=busy busy=stop ]
     await_masks busy "$2" >out
     [[ $1 == numa || $1 == unpin || "$(<out) " =~ ^((1|2|3|6|9|12|13) )+$ ]] || fail "outside: $(<out)"
 }
@@ -132,7 +128,7 @@ cpuset_is_followed() {
 check "placement follows a cpuset that moves and grows" cpuset_is_followed
 
 neighbour_is_avoided() {
-    start spread taskset -c 0,2 "$masks" name=busy busy=stop
+    start_under spread taskset -c 0,2 "$masks" name=busy busy=stop
     local first
     first=$(await_masks busy "cores=1 nodes=1" 1)
     taskset -c "$first" "$masks" busy=stop &
@@ -141,11 +137,11 @@ neighbour_is_avoided() {
 check "a CPU that another process keeps busy is left" neighbour_is_avoided
 
 jobs_share() {
-    start spread taskset -c 0-3 "$masks" name=busy busy=stop
+    start_under spread taskset -c 0-3 "$masks" name=busy busy=stop
     shim AFFSHIM_POLICY=compact taskset -c 0-3 "$masks" name=busy busy=stop &
     local doomed=$!
     await_masks busy "cores=2 nodes=2"
-    start spread taskset -c 0-3 "$masks" name=busy busy=stop
+    start_under spread taskset -c 0-3 "$masks" name=busy busy=stop
     await_masks busy "cores=2 nodes=3"
     kill -KILL "$doomed"
     await_masks busy "cores=2 nodes=2"
@@ -161,7 +157,7 @@ pins_do_not_leak() {
 check "nothing inherits a pin, and nobody is told of one" pins_do_not_leak
 
 pins_end_with_monitor() {
-    start spread "$masks" threads=2 [ name=busy busy=stop ]
+    start_under spread "$masks" threads=2 [ name=busy busy=stop ]
     await_masks busy "cores=2 nodes=1,1"
     # The guest runs nothing but this test.
     kill -KILL "$(pgrep -nx afftrace)"

@@ -8,7 +8,7 @@ export MAIN_THREADS=1
 jobs_take_different_cores() {
     local workers
     for workers in 8 16 24; do
-        start spread "$PROGRAMS/masks" set=0 forks=8 [ via=syscall set=0 name=worker busy=stop ]
+        start_under spread "$PROGRAMS/masks" set=0 forks=8 [ via=syscall set=0 name=worker busy=stop ]
         await_masks worker "cores=$workers nodes=$((workers / 2)),$((workers / 2))"
     done
 }

@@ -6,7 +6,7 @@ source "$ROOT/tests/lib/affinity.sh"
 
 # workers_end_up POLICY WORKERS WANT
 workers_end_up() {
-    start "$1" "$PROGRAMS/masks" "forks=$2" [ set=0 name=busy busy=stop ]
+    start_under "$1" "$PROGRAMS/masks" "forks=$2" [ set=0 name=busy busy=stop ]
     await_masks busy "$3"
 }
 check "spread: a node each" workers_end_up spread 8 "cores=8 nodes=1,1,1,1,1,1,1,1"

@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # Each scenario gives its finding first, suggests the fix by hand, and is healthy once fixed.
 #
-#   REPEATS=N         run every row N times
-#   PASSED=DIRECTORY  note each pass there, and leave out those already noted
+#   REPEATS=N  run every row N times
 source "$(dirname "$0")/../lib/tap.sh"
-source "$ROOT/tests/scenarios/judge.sh"
+source "$ROOT/tests/lib/judge.sh"
 needs two_cpus env:torch env:tensorflow
 
 TORCH=$ENVS/torch/bin/python
@@ -13,7 +12,8 @@ TENSORFLOW=$ENVS/tensorflow/bin/python
 # suggests [SETTING...]: evaluating `suggest` in the broken environment leaves just these settings.
 suggests() {
     local names='^(AFFSHIM|OMP|KMP|GOMP|MKL|OPENBLAS)_|^LD_PRELOAD'
-    is "$(env "${BROKEN[@]}" bash -c 'eval "$(afftrace suggest "$1")"; env' - "$TRACE" |
+    env "${BROKEN[@]}" afftrace suggest "$TRACE" >suggested
+    is "$(env "${BROKEN[@]}" bash -c 'eval "$(<suggested)"; env' |
         { grep -E "$names" || true; } | sort | xargs)" "$*"
 }
 
@@ -87,19 +87,9 @@ gil() {
     suggests
 }
 
-noting_the_pass() {
-    judge_patiently "${@:2}"
-    touch "$1"
-}
-
 # row NAME FUNCTION [ARGUMENT...]
 row() {
-    local name="$1, run $run"
-    if [[ -z ${PASSED:-} ]]; then
-        judge "$name" "${@:2}"
-    elif [[ ! -f $PASSED/$name ]]; then
-        TRIES=1 check "$name" noting_the_pass "$PASSED/$name" "${@:2}"
-    fi
+    judge "$1, run $run" "${@:2}"
 }
 
 for run in $(seq "${REPEATS:-1}"); do

@@ -1,7 +1,7 @@
 # The stress tests. TESTS= picks files and STRESS_SEED= the seed.
 
 STRESS_QUICK := $(addprefix tests/stress/,volume.t hazards.t interruptions.t)
-STRESS_NEEDS := all $(filter $(BUILD)/tests/programs/stress_% %/libstress_plugin.so,$(TEST_PROGRAMS) $(TEST_LIBRARIES))
+STRESS_NEEDS := all $(filter $(BUILD)/tests/programs/stress_% %/libearly.so,$(TEST_PROGRAMS) $(TEST_LIBRARIES))
 
 .PHONY: stress stress-short
 stress: $(STRESS_NEEDS) ## Run the stress tests at length, with a new seed (about 40 minutes)

@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/tap.sh"
 
 export STRESS_SEED=${STRESS_SEED:-1}
-export STRESS_PLUGIN=$PROGRAMS/libstress_plugin.so
+export STRESS_PLUGIN=$PROGRAMS/libearly.so
 echo "# STRESS_SEED=$STRESS_SEED"
 needs two_cpus
 
@@ -52,15 +52,8 @@ steady_begin() {
     shim "$PROGRAMS/stress_steady" "$@" >expected &
     job=$!
     rounds_pass
-    wait_for monitor_find
-}
-
-monitor_find() {
-    local pid
-    for pid in $(pgrep -f 'afftrace monitor'); do
-        grep -qsF "$PWD/" "/proc/$pid/maps" && monitor=$pid && return
-    done
-    return 1
+    wait_for monitor_pid
+    monitor=$(monitor_pid)
 }
 
 rounds_reach() {

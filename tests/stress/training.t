@@ -18,7 +18,7 @@ mapped() {
 # and the resident part of those mappings, which rises to their fixed size as new ids touch them.
 memory_note() (
     cd "$1" || exit
-    if [[ $1 != bare ]]; then monitor_find; fi
+    if [[ $1 != bare ]]; then monitor=$(monitor_pid); fi
     echo "$(awk '/^RssAnon/ { print $2 }' "/proc/${jobs[$1]}/status")" \
         "$(mapped Size "${jobs[$1]}" "$SHIM_MAPPINGS")" "${monitor:+$(mapped Anonymous "$monitor")}" \
         "$(mapped Rss "${jobs[$1]}" "$SHIM_MAPPINGS")" >>memory

@@ -46,10 +46,8 @@ static void samples_write(const struct record *record)
         item_begin("sample", record, sample->pid, sample->tid);
         FIELD((const struct record_samples *)record->body, length_us);
         FIELD(sample, run_us);
-        FIELD(sample, system_us);
         FIELD(sample, wait_us);
         FIELD(sample, sleeps);
-        FIELD(sample, turns);
         FIELD(sample, cpu);
         json_string(&json, "sleep", sleeps[sample->sleep]);
         json_object_end(&json);
@@ -129,11 +127,6 @@ static void memory_write(const struct record *record)
     json_array_end(&json);
 }
 
-static void notice_write(const struct record *record)
-{
-    json_string(&json, "text", text_of(record, TAG_TEXT));
-}
-
 static const struct {
     enum record_kind kind;
     const char *name;
@@ -142,7 +135,7 @@ static const struct {
     {RECORD_WINDOW, "window", window_write},     {RECORD_LIMITS, "limits", limits_write},
     {RECORD_PROFILE, "profile", profile_write},  {RECORD_LIBRARY, "library", library_write},
     {RECORD_MASK_SEEN, "mask", mask_seen_write}, {RECORD_NEIGHBOUR, "neighbour", neighbour_write},
-    {RECORD_MEMORY, "memory", memory_write},     {RECORD_NOTICE, "notice", notice_write},
+    {RECORD_MEMORY, "memory", memory_write},
 };
 
 static void record_write(const struct record *record)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/tools/trace_file.h"
+#include "tests/unit/files.h"
 #include "tests/unit/tap.h"
 #include "tools/findings/findings.h"
 
@@ -11,7 +12,7 @@
 #define PID 41
 #define KILLED_WRITER_HOLE_MAX 511
 
-static char path[] = "/tmp/damage-test.XXXXXX";
+static const char path[] = "n1.trace";
 static char whole[16384];
 static size_t whole_size;
 static struct {
@@ -130,12 +131,11 @@ static void test_zeroed_blocks(size_t block)
 
 int main(void)
 {
-    close(mkstemp(path));
+    files_begin();
     make_whole();
     tap_str(misreading(whole, whole_size, false), NULL, "the whole trace gives every call");
     test_cuts();
     for (size_t block = 8; block <= 4096; block *= 8)
         test_zeroed_blocks(block);
-    unlink(path);
     return tap_done();
 }

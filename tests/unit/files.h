@@ -1,4 +1,4 @@
-/* A scratch directory of made-up kernel files, which is the working directory until exit. */
+/* A scratch directory, which is the working directory until exit. */
 #ifndef AFFSHIM_TESTS_FILES_H
 #define AFFSHIM_TESTS_FILES_H
 
@@ -33,8 +33,8 @@ static void files_begin(void)
 }
 
 /* Makes the folders on the way. */
-__attribute__((format(printf, 2, 3))) static void file_put(const char *text, const char *format,
-                                                           ...)
+__attribute__((format(printf, 2, 3))) static inline void file_put(const char *text,
+                                                                  const char *format, ...)
 {
     char path[PATH_MAX];
     va_list arguments;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tests/tools/trace_file.h"
+#include "tests/unit/files.h"
 #include "tests/unit/tap.h"
 #include "tools/findings/findings.h"
 
@@ -86,17 +87,15 @@ static void write_job(struct trace_file *file, const struct job *job)
 /* `want` is the verdict, then the first problem's id and its fix. Returns that one's speed-up. */
 static double judge(const char *name, const char *want, struct job job)
 {
-    char path[] = "/tmp/findings-XXXXXX.trace";
+    const char *path = "n1.trace";
     char buffer[1024];
     struct text got = text_over(buffer, sizeof buffer);
     struct trace_file file;
     double speedup = 0;
-    close(mkstemps(path, (int)strlen(TRACE_SUFFIX)));
     trace_file_open(&file, path, "1", "n1");
     write_job(&file, &job);
     trace_file_close(&file);
     struct model *model = model_load(path, &(struct model_filter){0}, &got);
-    unlink(path);
     if (model) {
         struct diagnosis diagnosis;
         diagnosis_make(&diagnosis, model);
@@ -163,6 +162,7 @@ static void test_masks(void)
 
 int main(void)
 {
+    files_begin();
     test_noise();
     test_masks();
     return tap_done();

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/tools/trace_file.h"
+#include "tests/unit/files.h"
 #include "tests/unit/tap.h"
 #include "tools/model/model.h"
 
@@ -13,7 +14,7 @@ enum {
     ALL_EVENTS = (1 << EVENT_KIND_COUNT) - 1
 };
 
-static char path[] = "/tmp/affshim-model-test-XXXXXX";
+static const char path[] = "n1.trace";
 static char message[512];
 static struct trace_file file;
 static struct model *model;
@@ -261,17 +262,29 @@ static void test_holes_and_unknown_kinds(void)
     tap_ok(!model && strstr(message, "newer trace format"), "a newer format is refused by name");
 }
 
+static void test_time_of_threads_cut_off_by_the_exit(void)
+{
+    begin();
+    trace_put(&file, THREAD_START, 1, MAIN, MAIN + 1, (struct record_thread_start){0});
+    put_second(9, 1);
+    trace_put(&file, PROCESS_EXIT, 10, MAIN, MAIN, (struct record_process_exit){.user_us = 3e6});
+    trace_file_close(&file);
+    reload((struct model_filter){0});
+    tap_near(model->hosts.items[0]->slices[model->slice_count - 1].run, 2, 0.01,
+             "what they used after the last sample is the job's, not a neighbour's");
+}
+
 int main(void)
 {
-    close(mkstemp(path));
+    files_begin();
     test_thread_records_in_either_order();
     test_blame_survives_a_probe();
     test_change_from_outside();
     test_tree_roles_and_variables();
     test_python_helpers_and_missing_ranks();
     test_time_filter();
+    test_time_of_threads_cut_off_by_the_exit();
     test_holes_and_unknown_kinds();
     model_free(model);
-    unlink(path);
     return tap_done();
 }

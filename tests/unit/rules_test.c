@@ -1,4 +1,5 @@
 #include "shim/rules/rules.h"
+#include "tests/unit/files.h"
 #include "tests/unit/tap.h"
 
 #include <stdlib.h>
@@ -15,12 +16,8 @@ static bool parse(const char *setting)
 
 static bool parse_file(const char *bytes, size_t size)
 {
-    char setting[] = "@/tmp/rules-XXXXXX";
-    int descriptor = mkstemp(setting + 1);
-    bool parsed = write(descriptor, bytes, size) == (ssize_t)size && parse(setting);
-    close(descriptor);
-    unlink(setting + 1);
-    return parsed;
+    FILE *file = fopen("rules", "w");
+    return file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0 && parse("@rules");
 }
 
 /* The winning rule's number, or 0. */
@@ -108,6 +105,7 @@ static void test_mistakes(void)
 
 int main(void)
 {
+    files_begin();
     test_matching();
     test_files();
     test_mistakes();

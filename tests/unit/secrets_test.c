@@ -53,9 +53,9 @@ static void check(const char *given, const char *want)
     swap(masked, text.length - 1, '\0', '|');
     tap_str(masked, want, "%s", given);
 
-    /* The monitor may read a command that is cut anywhere. */
+    /* The monitor may read a command that is cut anywhere; ASan sees a read beyond. */
     for (size_t cut = 0; cut < length; cut++) {
-        char *exact = memcpy(malloc(cut + 1), command, cut);
+        char *exact = memcpy(malloc(cut ? cut : 1), command, cut);
         text = text_over(masked, sizeof masked);
         command_mask(&text, (struct span){exact, cut});
         free(exact);

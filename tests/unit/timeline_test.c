@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tests/tools/trace_file.h"
+#include "tests/unit/files.h"
 #include "tests/unit/tap.h"
 #include "tools/views/describe.h"
 #include "tools/views/timeline/timeline.h"
@@ -48,13 +49,12 @@ static void write_trace(const char *path)
 
 int main(void)
 {
-    char path[] = "/tmp/affshim-timeline-test-XXXXXX";
+    const char *path = "n1.trace";
     char buffer[256];
     struct text error = text_over(buffer, sizeof buffer);
-    close(mkstemp(path));
+    files_begin();
     write_trace(path);
     struct model *model = model_load(path, NULL, &error);
-    unlink(path);
     if (!model)
         errx(1, "%s", buffer);
     int middle = model->slice_count / 2;

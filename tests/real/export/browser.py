@@ -1,14 +1,10 @@
-"""Headless Chromium, driven over its DevTools pipe. No name resolves in it.
-
-As a program, `browser.py PAGE PICTURE` draws a report down to its thread lanes.
-"""
+"""Headless Chromium, driven over its DevTools pipe. No name resolves in it."""
 
 import base64
 import json
 import os
 import pathlib
 import subprocess
-import sys
 import tempfile
 
 FLAGS = [
@@ -150,12 +146,3 @@ class Browser:
         urls = [params["request"]["url"] for params in self.seen("Network.requestWillBeSent")]
         requests = [url for url in urls if url not in (self.url, "data:,")]
         return [params for kind in kinds for params in self.seen(kind)] + requests
-
-
-if __name__ == "__main__":
-    with Browser() as browser:
-        browser.open(sys.argv[1], width=1100, height=3000)
-        bottom = browser.of("#lanes", "getBoundingClientRect().bottom") + 6
-        browser.screenshot(
-            sys.argv[2], clip={"x": 0, "y": 0, "width": 1100, "height": bottom, "scale": 1}
-        )

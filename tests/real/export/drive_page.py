@@ -122,9 +122,7 @@ def hostile(page):
 
 def large(page):
     """256 CPUs and 2,000 threads over an hour."""
-    print(
-        "drawn after", round(page.value("performance.getEntriesByName('drawn')[0].startTime")), "ms"
-    )
+    print("drawn after", round(page.value("performance.now()")), "ms")
     assert page.count(".cpu") == 256
     assert colour_at(page, "#cpus", 0.5, FIRST_CPU_ROW) == "blue"
     page.click("#sleepers")

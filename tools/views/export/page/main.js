@@ -103,4 +103,3 @@ tieControls();
 const systemTheme = matchMedia("(prefers-color-scheme: dark)");
 systemTheme.addEventListener("change", () => setTheme(systemTheme.matches));
 setTheme(systemTheme.matches);
-performance.mark("drawn");

@@ -1,26 +1,12 @@
 # shellcheck shell=bash
 # For tests that record a run and check the judgement on it. Source it after lib/tap.sh.
-#
-#   TRIES=N  how often a check may run; a busy machine changes what a run shows (default 3)
 
 # shellcheck disable=SC2034 # for the tests
 SCENARIOS=$ROOT/tests/scenarios
 
 # judge NAME FUNCTION [ARGUMENT...]: as `check`, with more tries.
 judge() {
-    check "$1" judge_patiently "${@:2}"
-}
-
-judge_patiently() {
-    local try status
-    for ((try = 1; try < ${TRIES:-3}; try++)); do
-        set +e
-        (set -e && trap tap_clean_up EXIT && "$@")
-        status=$?
-        set -e
-        [[ $status != 0 && $status != "$TAP_SKIPPED" ]] || exit "$status"
-    done
-    "$@"
+    check "$1" patiently "${@:2}"
 }
 
 # record [PREFIX... --] [VARIABLE=VALUE...] COMMAND...: runs it under the shim, and writes its
@@ -45,8 +31,8 @@ report() {
 
 # first_is SEVERITY ID [FILTER]: the report opens with this finding, of which the filter holds.
 first_is() {
-    json_is report.json '.findings[0] | "\(.severity) \(.id)"' "$1 $2"
-    has "$2" "${3:-true}"
+    json_is report.json '.findings[0] | "\(.severity) \(.id)"' "$1 $2" &&
+        has "$2" "${3:-true}"
 }
 
 # has ID [FILTER]
@@ -66,8 +52,7 @@ lacks_findings() {
 
 # is_healthy [ID...]: and has none of these findings, not even as a note.
 is_healthy() {
-    json_is report.json .verdict healthy
-    lacks_findings "$@"
+    json_is report.json .verdict healthy && lacks_findings "$@"
 }
 
 # says REGEX: the report's text, unwrapped, matches.

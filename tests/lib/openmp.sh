@@ -1,10 +1,5 @@
 # shellcheck shell=bash
-# What the tests of thread counts share.
-
-# patiently COMMAND...: a worker waits half a second for its siblings, so a stall can spoil a run.
-patiently() {
-    "$@" || "$@" || "$@"
-}
+# Building test programs against a chosen OpenMP runtime.
 
 # link_openmp SOURCE RUNTIME OUTPUT [FLAG...]: with another runtime than the compiler's own.
 link_openmp() {
