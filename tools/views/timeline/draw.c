@@ -19,6 +19,8 @@ enum glyph {
     GLYPH_NONE,
 };
 
+#define GLYPHS_OF_PARTS ((1U << GLYPH_FULL) - 2)
+
 static const char *const glyphs[2][GLYPH_NONE + 1] = {
     {".", "_", "_", "-", "-", "=", "=", "#", "#", "Q", "o", " "},
     {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█", "▓", "░", " "},
@@ -195,6 +197,8 @@ static void draw_key(const struct canvas *canvas)
 {
     float full_load = canvas->timeline->full_load;
     draw_key_entry(canvas, GLYPH_IDLE, "idle");
+    if (canvas->glyphs_used & GLYPHS_OF_PARTS)
+        draw_key_entry(canvas, GLYPH_FULL / 2, "partly busy");
     draw_key_entry(canvas, GLYPH_FULL,
                    full_load > 1 ? arena_format(&canvas->screen->arena, "%.0f CPUs busy", full_load)
                                  : "busy");
