@@ -3,3 +3,8 @@
 SECTIONS {
     .nowhere 0 (INFO) : { "VERSION" = .; BYTE(0) }
 } INSERT AFTER .comment;
+
+/* See shim/base/layout.h. */
+SECTIONS {
+    .seldom (NOLOAD) : { *(.bss.seldom) }
+} INSERT AFTER .bss;

@@ -69,6 +69,13 @@ bool hook_enter(void)
            self_refresh();
 }
 
+void self_begin_thread(void)
+{
+    thread.tid = hook_thread_tid(pthread_self());
+    thread.pid = thread.tid ? *process_pid : 0;
+    hook_enter();
+}
+
 int hook_pid(void)
 {
     return thread.pid;

@@ -10,6 +10,8 @@
 struct birth;
 
 void self_start(void);
+/* In place of a new thread's first hook_enter(), where the C library made the thread. */
+void self_begin_thread(void);
 
 /* Around a call that copies this process. The second is for the parent and the child alike. */
 void self_expect_fork(const struct birth *birth);

@@ -21,6 +21,11 @@ static void *bytes_copy(char *to, const char *from, size_t size)
         __builtin_memcpy(to + at, chunk, CHUNK);
         KEEP_LOOP();
     }
+    for (uint32_t word; at + sizeof word <= size; at += sizeof word) {
+        __builtin_memcpy(&word, from + at, sizeof word);
+        __builtin_memcpy(to + at, &word, sizeof word);
+        KEEP_LOOP();
+    }
     for (; at < size; at++) {
         to[at] = from[at];
         KEEP_LOOP();

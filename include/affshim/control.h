@@ -113,9 +113,9 @@ struct control {
     uint32_t settings[CONTROL_SETTINGS]; /* hashes of the values that the monitor goes by */
     char program[48];
     struct control_area areas[CONTROL_AREAS];
-    /* What every child touches lies together, so that one page fault maps it. */
-    char path[CONTROL_PATH_MAX]; /* of the trace file */
+    /* A forked child touches what is above, and the first tier of these: one page, in all. */
     struct control_process processes[CONTROL_PROCESSES];
+    char path[CONTROL_PATH_MAX]; /* of the trace file */
     struct control_shell_call shell_calls[CONTROL_SHELL_CALLS];
     uint32_t lines_said[CONTROL_LINES];
     char place[CONTROL_PATH_MAX]; /* the directory that holds the job's directory */

@@ -2,7 +2,7 @@
 
 #include "shim/base/atomic.h"
 
-#define FIRST_TIER 128
+#define FIRST_TIER 64
 #define PROBES_PER_TIER 24
 /* A pool's threads have ids in a row, which steps of 1 would not get past. */
 #define STRIDE 79

@@ -1,5 +1,6 @@
 #include "shim/counts/library.h"
 
+#include "shim/base/layout.h"
 #include "shim/counts/objects.h"
 #include "shim/hooks/hook.h"
 #include "shim/origin/origin.h"
@@ -10,7 +11,7 @@
     "libtcmalloc* libmimalloc* libasan* libtsan* nproc lscpu getconf top htop perf stress-ng"
 
 /* For each library: its runtime plus one, or 0 until it is known. */
-static uint8_t identities[CONTROL_NAMES];
+static uint8_t identities[CONTROL_NAMES] SELDOM_USED;
 
 const char *library_path(uint32_t library)
 {

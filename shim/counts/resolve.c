@@ -1,5 +1,6 @@
 #include "shim/counts/resolve.h"
 
+#include "shim/base/layout.h"
 #include "shim/counts/counts.h"
 #include "shim/counts/objects.h"
 #include "shim/origin/symbols.h"
@@ -21,7 +22,7 @@ struct search {
 static struct {
     uintptr_t function;
     uintptr_t check;
-} cache[CACHE_SIZE];
+} cache[CACHE_SIZE] SELDOM_USED;
 static uintptr_t unloads;
 
 void counts_library_unloaded(void)

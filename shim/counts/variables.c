@@ -1,6 +1,7 @@
 #include "shim/counts/variables.h"
 
 #include "shim/base/atomic.h"
+#include "shim/base/layout.h"
 #include "shim/counts/library.h"
 #include "shim/counts/limit.h"
 #include "shim/counts/loan.h"
@@ -90,7 +91,7 @@ static const char *numeral(int number)
     static struct {
         int number;
         char digits[12];
-    } numerals[NUMERALS_MAX];
+    } numerals[NUMERALS_MAX] SELDOM_USED;
     static int count;
     for (int at = 0; at < NUMERALS_MAX; at++)
         if (shared_load(&numerals[at].number) == number)

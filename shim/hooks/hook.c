@@ -8,6 +8,10 @@
 #include "shim/origin/origin.h"
 #include "shim/origin/symbols.h"
 
+/* The kernel splits CPU time by its ticks, and calls it all user time in a thread that met none.
+ * One this short has hardly ever met one, so asking is not worth a system call. */
+#define UNSPLIT_NS 100000
+
 static const char hook_names[][32] = {
 #define HOOK(name) #name,
 #include "affshim/hooks.def"
@@ -53,10 +57,11 @@ static uint64_t microseconds(struct timeval time)
 void hook_cpu_time(int who, uint64_t *user_us, uint64_t *system_us)
 {
     /* Reading the clock brings the kernel's sum up to date; else it lags by up to a tick. */
-    struct timespec unused;
-    sys_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &unused);
-    struct rusage usage = {0};
-    sys_call(SYS_getrusage, who, &usage);
+    struct timespec own = {0};
+    sys_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &own);
+    struct rusage usage = {.ru_utime.tv_usec = own.tv_nsec / 1000};
+    if (who != RUSAGE_THREAD || own.tv_sec || own.tv_nsec >= UNSPLIT_NS)
+        sys_call(SYS_getrusage, who, &usage);
     *user_us = microseconds(usage.ru_utime);
     *system_us = microseconds(usage.ru_stime);
 }

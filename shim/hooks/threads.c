@@ -16,6 +16,7 @@
 #include "shim/masks/masks.h"
 #include "shim/origin/origin.h"
 #include "shim/profile/timers.h"
+#include "shim/self.h"
 
 /* From <threads.h>, which came with glibc 2.28. */
 enum {
@@ -79,7 +80,7 @@ static __attribute__((noinline)) struct thread_function thread_begin(struct hand
     struct handover handover = *given;
     handover_free(given);
     ending = ENDING_CANCEL;
-    hook_enter();
+    self_begin_thread();
     struct record_thread_start start = {.serial = handover.serial,
                                         .creator_tid = handover.creator_tid};
     record_plain(RECORD_THREAD_START, record_now(), hook_pid(), hook_tid(), &start, sizeof start);

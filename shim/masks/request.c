@@ -1,6 +1,7 @@
 /* Passing a request on and recording it, at the least cost. */
 #include "shim/masks/request.h"
 
+#include "shim/base/layout.h"
 #include <errno.h>
 #include <string.h>
 
@@ -17,7 +18,7 @@ static struct {
     _Atomic uint64_t since_ns;
     volatile struct cpuset tried;
     volatile struct cpuset granted;
-} grants;
+} grants SELDOM_USED;
 
 /* How much of a mask the kernel reads. */
 static size_t kernel_mask_size(void)
@@ -105,12 +106,12 @@ static long request_pass_on(struct request *request, size_t size, const void *ma
     struct cpuset requested, applied;
     struct span requested_bytes = {0}, applied_bytes = {0};
     request->body.call.error = (uint16_t)-result;
-    size_t words = (used + 7) / 8;
-    if (mask && words && mask_was_read(result)) {
-        requested.words[words - 1] = 0;
-        memcpy(&requested, mask, used);
-        requested_bytes = bitmap_span(&requested, words * 8);
+    size_t words = 0;
+    if (mask && used && mask_was_read(result)) {
+        requested_bytes = (struct span){(const char *)&requested, bitmap_used_size(mask, used)};
         words = (requested_bytes.length + 7) / 8;
+        requested.words[words ? words - 1 : 0] = 0;
+        memcpy(&requested, mask, requested_bytes.length);
     }
     if (result == 0 && requested_bytes.start) {
         request_find_applied(request, &requested, &applied, words);

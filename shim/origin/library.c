@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "shim/base/atomic.h"
+#include "shim/base/layout.h"
 #include "shim/base/lines.h"
 #include "shim/base/sys.h"
 #include "shim/job/job.h"
@@ -14,7 +15,7 @@
 #define PROBES 4
 
 /* Each is a page's number above the name of its library, so one load reads both. */
-static uint64_t known_pages[128];
+static uint64_t known_pages[128] SELDOM_USED;
 
 void path_resolve(char *path, size_t size)
 {

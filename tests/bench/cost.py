@@ -16,6 +16,7 @@ RIVALS = [
     Variant("likwid-pin", prefix=["likwid-pin", "-q", "-c", CPUS], rounds=5),
 ]
 EMPTY_PRELOAD = Variant("empty preload", {"LD_PRELOAD": str(PROGRAMS / "libempty.so")})
+LEAST = Variant("least recorder", {"LD_PRELOAD": str(PROGRAMS / "libleast.so")})
 
 
 def variants(*others, **target):
@@ -34,9 +35,9 @@ def workload(name, *command):
 
 CASES = [
     call("sched_setaffinity", "affinity", 20_000, target=1.30),
-    call("thread create and join", "thread", 1_000, target=1.05),
-    call("fork and wait", "fork", 300, EMPTY_PRELOAD, target=1.15),
-    call("fork, exec and wait", "exec", 100, EMPTY_PRELOAD, target=1.20),
+    call("thread create and join", "thread", 1_000, LEAST, target=1.05),
+    call("fork and wait", "fork", 300, EMPTY_PRELOAD, LEAST, target=1.15),
+    call("fork, exec and wait", "exec", 100, EMPTY_PRELOAD, LEAST, target=1.20),
     # Only the fastest of many batches resolves nanoseconds. This hook has no rare cost to miss.
     call("futex through syscall()", "futex", 1_000, batches=200, target_extra_s=5e-9),
     Case(

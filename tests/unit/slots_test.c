@@ -56,13 +56,13 @@ static int come_and_go(int first, int count)
 int main(void)
 {
     tap_int(find(1), -1, "an empty table has nothing");
-    tap_int(fill(64, 1), 64, "a pool of 64 threads is found");
+    tap_int(fill(32, 1), 32, "a pool of 32 threads is found");
     tap_int(come_and_go(100, 1000000), 0, "and a million ids that come and go beside it");
-    tap_int(table.used, 128, "which never leave the first tier");
+    tap_int(table.used, 64, "which never leave the first tier");
 
-    fill(1000, 1);
-    tap_int(come_and_go(2000, 100000), 0, "the same beside 1,000 threads");
-    tap_int(table.used, 2048, "whose tier is the last in use");
+    fill(500, 1);
+    tap_int(come_and_go(2000, 100000), 0, "the same beside 500 threads");
+    tap_int(table.used, 1024, "whose tier is the last in use");
 
     for (int step = 1; step <= 4; step++)
         tap_int(fill(CAPACITY * 3 / 4, step), CAPACITY * 3 / 4, "ids %d apart fill 3/4", step);

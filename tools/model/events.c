@@ -7,14 +7,15 @@
 struct event event_about(enum event_kind kind, const struct thread_state *thread, double time)
 {
     static const struct origin unknown;
-    return (struct event){.time = time,
-                          .kind = kind,
-                          .process = thread->thread.process,
-                          .origin = &unknown,
-                          .tid = thread->thread.tid,
-                          .target = -1,
-                          .requested = -1,
-                          .applied = -1};
+    /* A copy is several times as fast as the string instruction that would clear the rest. */
+    static const struct event blank = {
+        .origin = &unknown, .target = -1, .requested = -1, .applied = -1};
+    struct event event = blank;
+    event.time = time;
+    event.kind = kind;
+    event.process = thread->thread.process;
+    event.tid = thread->thread.tid;
+    return event;
 }
 
 struct event event_of_call(struct loader *loader, enum event_kind kind, const struct record *record,

@@ -19,12 +19,17 @@ static uint64_t mix(uint64_t word)
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
 {
     uint64_t hash = mix(mix(seed) + size + 1);
-    for (size_t at = 0; at < size; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, size - at < 8 ? size - at : 8);
-        hash = mix(mix(hash ^ word));
+    const unsigned char *next = bytes;
+    uint64_t word;
+    for (; size >= 8; size -= 8, next += 8) {
+        memcpy(&word, next, 8);
+        hash = mix(hash ^ mix(word));
     }
-    return hash;
+    if (!size)
+        return hash;
+    for (word = 0; size; size--)
+        word = word << 8 | *next++;
+    return mix(hash ^ mix(word));
 }
 
 static size_t map_find(const struct map *map, uint64_t key)
