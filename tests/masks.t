@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Mask policies and rules, as far as they do not need an idle CPU. tests/real/policies*.t has the rest.
+# Mask policies and rules, as far as they do not need an idle CPU. The guest has the rest.
 source "$(dirname "$0")/lib/tap.sh"
 source "$ROOT/tests/lib/affinity.sh"
 needs two_cpus

@@ -1,8 +1,43 @@
 #!/usr/bin/env bash
-# The monitor on a NUMA host without libnuma, and with CPU hotplug.
+# The monitor on cgroup v2, on a NUMA host with and without libnuma, and with CPU hotplug.
 source "$(dirname "$0")/../lib/tap.sh"
 in_guest 2x4x2
 source "$ROOT/tests/lib/monitor.sh"
+
+groups=/sys/fs/cgroup
+
+enter() {
+    echo "$BASHPID" >"$groups/$1/cgroup.procs"
+    exec "${@:2}"
+}
+
+limits_are_followed() {
+    echo '+cpu +cpuset +pids +memory' >"$groups/cgroup.subtree_control"
+    mkdir -p "$groups/pod/box"
+    echo '+cpu +cpuset +pids' >"$groups/pod/cgroup.subtree_control"
+    echo '20000 100000' >"$groups/pod/cpu.max"
+    echo '300000 100000' >"$groups/pod/box/cpu.max"
+    echo 500M >"$groups/pod/memory.max"
+    echo 77 >"$groups/pod/box/pids.max"
+    echo 2-5 >"$groups/pod/cpuset.cpus"
+    start enter pod/box shim numactl --interleave 0-1 "$PROGRAMS/activity" work
+    await limits "last | [.cgroup_version, .quota_us, .cgroup, .memory_max, .pids_max, .cpuset, .memory_policy, .nodes] ==
+        [2, 20000, \"$groups/pod\", 524288000, 77, \"2-5\", 3, \"0-1\"]"
+    await window 'any(.throttled_periods > 0 and .throttled_us > 0)'
+    echo max >"$groups/pod/cpu.max"
+    echo 8-9 >"$groups/pod/cpuset.cpus"
+    await limits 'last | .cpuset == "8-9" and .quota_us == 300000'
+    await mask 'any(.name == "work" and .cpus == "8-9")'
+    stop
+}
+check "nested v2 limits, the memory policy, throttling and a resized cpuset" limits_are_followed
+
+memory_is_located() {
+    start shim numactl --cpunodebind 0 --membind 1 "$PROGRAMS/activity" touch
+    await memory 'any(.bytes | .[1] > 25e6 and .[1] < 45e6 and .[0] < 3e6)'
+    stop
+}
+check "libnuma tells on which node the memory lies" memory_is_located
 
 without_libnuma() {
     mkdir hidden

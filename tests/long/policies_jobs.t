@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Three jobs share 48 cores. tests/long/loader_guest.t does the same with PyTorch.
+# Three jobs share 48 cores. loader_guest.t does the same with PyTorch.
 source "$(dirname "$0")/../lib/tap.sh"
 in_guest 2x24x1
 source "$ROOT/tests/lib/affinity.sh"
