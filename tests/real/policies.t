@@ -148,6 +148,21 @@ jobs_share() {
 }
 check "jobs take different cores, and one that dies frees its own" jobs_share
 
+pins_outlast_suspension() {
+    local moves job
+    start_under spread "$masks" threads=2 [ name=busy busy=stop ]
+    job=$!
+    await_masks busy "cores=2 nodes=1,1"
+    sleep 1
+    moves=$(count_of placement)
+    kill -STOP "$(pgrep -nx afftrace)" "$job"
+    sleep 1
+    kill -CONT "$job" "$(pgrep -nx afftrace)"
+    sleep 1
+    is "$(count_of placement)" "$moves"
+}
+check "a job that is suspended along with its monitor keeps its pins" patiently pins_outlast_suspension
+
 pins_do_not_leak() {
     shim AFFSHIM_POLICY=spread "$PROGRAMS/pinned_births" "$PROGRAMS/first_mask" >out
     is "$(xargs <out)" "$(printf '%s 16\n' pthread_create fork clone posix_spawn vfork system popen syscall exec | xargs)"

@@ -217,7 +217,7 @@ struct monitor *monitor_begin(int attached_pid)
     profiler_begin(&monitor->window.profiler, monitor->window.due_ns != NEVER);
 
     if (!attached_pid)
-        monitor->steering.steer = steer_begin(&job.options, &monitor->context.topology);
+        steering_begin(&monitor->steering, &job.options, &monitor->context);
     if (monitor->steering.steer)
         monitor->steering_due_ns = 0;
     monitor->cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -1,8 +1,27 @@
 #include "tools/monitor/steering.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 #include "tools/util/memory.h"
+
+static volatile sig_atomic_t was_continued;
+
+static void on_continue(int number)
+{
+    (void)number;
+    was_continued = 1;
+}
+
+/* A scheduler suspends a job by stopping all its processes, the monitor among them. */
+void steering_begin(struct steering *steering, const struct options *options,
+                    const struct context *context)
+{
+    steering->steer = steer_begin(options, &context->topology);
+    if (steering->steer)
+        sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART},
+                  NULL);
+}
 
 static size_t threads_gather(struct steering *steering, const struct tree *tree)
 {
@@ -39,7 +58,9 @@ uint64_t steering_tick(struct steering *steering, const struct tree *tree,
         .thread_count = count,
         .cpu_busy = steering->load.busy,
         .cpuset = &context->limits.cpuset,
+        .was_suspended = was_continued,
     };
+    was_continued = 0;
     return steer_tick(steering->steer, &tick);
 }
 

@@ -14,6 +14,8 @@ struct steering {
     size_t room;
 };
 
+void steering_begin(struct steering *steering, const struct options *options,
+                    const struct context *context);
 /* Steers by the tree's last look. Returns how long the policy wants until the next. */
 uint64_t steering_tick(struct steering *steering, const struct tree *tree,
                        const struct context *context);

@@ -74,7 +74,8 @@ static void runner_find_seat(struct runner *runner, struct runners *runners, boo
     runner->seat = seat;
 }
 
-static struct runner *runner_update(struct runners *runners, const struct steer_thread *thread)
+static struct runner *runner_update(struct runners *runners, const struct steer_thread *thread,
+                                    bool was_suspended)
 {
     struct runner *runner = map_get(&runners->by_tid, (uint64_t)thread->tid);
     if (runner && runner->seen_ns == runners->now_ns)
@@ -87,7 +88,10 @@ static struct runner *runner_update(struct runners *runners, const struct steer_
     if (is_new)
         *runner = (struct runner){.pin = PLAN_FLOATS};
     runner->seen_ns = runners->now_ns;
-    runner_measure(runner, runners, thread);
+    if (was_suspended)
+        runner->thread = *thread;
+    else
+        runner_measure(runner, runners, thread);
     runner_find_seat(runner, runners, is_new);
     return runner;
 }
@@ -110,7 +114,7 @@ void runners_update(struct runners *runners, const struct steer_tick *tick)
     struct runner **items = memory_allocate(tick->thread_count + 1, sizeof(struct runner *));
     size_t count = 0;
     for (size_t index = 0; index < tick->thread_count; index++)
-        if ((items[count] = runner_update(runners, &tick->threads[index])))
+        if ((items[count] = runner_update(runners, &tick->threads[index], tick->was_suspended)))
             count++;
     list_each (item, runners) {
         if ((*item)->seen_ns != runners->now_ns) {

@@ -109,7 +109,7 @@ uint64_t steer_tick(struct steer *steer, const struct steer_tick *tick)
     struct runners *runners = &steer->runners;
     runners_update(runners, tick);
     steer_follow_cpuset(steer, tick->cpuset);
-    if (steer->policy && steer->policy->rank) {
+    if (steer->policy && steer->policy->rank && !tick->was_suspended) {
         traffic_update(&steer->traffic, runners, tick->cpu_busy);
         for (size_t index = 0; steer->policy->waits_for_harm && index < runners->count; index++)
             traffic_judge_harm(&steer->traffic, runners->items[index], runners->now_ns);

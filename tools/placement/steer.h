@@ -22,6 +22,7 @@ struct steer_tick {
      * that anything on the host kept it busy; CPU_BUSY_UNKNOWN where unknown. */
     const uint8_t *cpu_busy;
     const struct cpuset *cpuset; /* the cgroup's online CPUs, as last read */
+    bool was_suspended;          /* since the last tick, whose loads therefore still stand */
 };
 
 /* NULL where there is nothing to steer. The job must be joined, and both arguments must outlive
