@@ -1,13 +1,22 @@
 # Benchmarks. Run them on an idle machine; BENCH_FLAGS=--help lists the harness's options.
-.PHONY: bench bench-setup bench-cost bench-scale
+.PHONY: bench bench-setup bench-cost bench-scenarios bench-healthy bench-monitor bench-scale
 
-bench: bench-cost bench-scale ## Run every benchmark
+bench: bench-cost bench-scenarios bench-healthy bench-monitor bench-scale ## Run every benchmark
 
 bench-setup: real-setup
 	@scripts/packages bench
 
 bench-cost: bench-setup ## Measure what recording costs, beside other tools
 	@BUILD=$(BUILD) python3 tests/bench/cost.py $(BENCH_FLAGS)
+
+bench-scenarios: real-setup ## Time each scenario broken, fixed by hand and fixed by affshim
+	@BUILD=$(BUILD) python3 tests/bench/scenarios.py $(BENCH_FLAGS)
+
+bench-healthy: real-setup ## Measure what the policies cost healthy work
+	@BUILD=$(BUILD) python3 tests/bench/healthy.py $(BENCH_FLAGS)
+
+bench-monitor: test-setup ## Measure the monitor's CPU time, memory and trace
+	@BUILD=$(BUILD) python3 tests/bench/monitor.py
 
 bench-scale: test-setup ## Measure memory and the report's speed at two sizes
 	@BUILD=$(BUILD) python3 tests/bench/scale.py

@@ -2,10 +2,11 @@
 
 import os
 
-from harness import BUILD, ENVS, ROOT, SHIM, Case, Variant, main
+from harness import BUILD, SHIM, Case, Variant, main
+from healthy import workloads
 
 PROGRAMS = BUILD / "tests" / "programs"
-HEALTHY = ROOT / "tests" / "scenarios" / "healthy"
+WORKLOADS = workloads()
 TRACED_CALLS = "sched_setaffinity,clone,clone3,fork,vfork,execve"
 CPUS = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0)))
 
@@ -29,12 +30,12 @@ def call(name, work, count, *others, batches=1, **target):
     return Case(name, [PROGRAMS / "bench_calls", work, count, batches], variants(*others, **target))
 
 
-def workload(name, *command):
-    return Case(name, list(command), variants(target=1.01))
+def workload(name, file):
+    return Case(name, WORKLOADS[file], variants(target=1.01), in_turns=True)
 
 
 CASES = [
-    call("sched_setaffinity", "affinity", 20_000, target=1.30),
+    call("sched_setaffinity", "affinity", 100_000, target=1.30),
     call("thread create and join", "thread", 1_000, LEAST, target=1.05),
     call("fork and wait", "fork", 300, EMPTY_PRELOAD, LEAST, target=1.15),
     call("fork, exec and wait", "exec", 100, EMPTY_PRELOAD, LEAST, target=1.20),
@@ -46,10 +47,10 @@ CASES = [
         variants(EMPTY_PRELOAD, target_extra_s=3e-3),
         whole_run=True,
     ),
-    workload("PyTorch training", ENVS / "torch/bin/python", HEALTHY / "torch_training.py"),
-    workload("TensorFlow", ENVS / "tensorflow/bin/python", HEALTHY / "tensorflow_training.py"),
-    workload("make -j", HEALTHY / "make_jobs.sh"),
+    workload("PyTorch training", "torch_training.py"),
+    workload("TensorFlow", "tensorflow_training.py"),
+    workload("make -j", "make_jobs.sh"),
 ]
 
 if __name__ == "__main__":
-    main("cost", CASES, rounds=201)
+    main("cost", CASES)

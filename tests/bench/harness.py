@@ -2,7 +2,7 @@
 
 case     one piece of work, run in several ways
 variant  one way to run it; the first is the baseline, which is run twice to give a control
-round    one run of every variant of a case, in shuffled order
+round    one run, or one turn, of every variant of a case, in shuffled order
 resolved the intervals lie on one side of their targets, and the control's within that margin of 1
 
 A ratio is the median over rounds of a variant's time divided by the baseline's in the same round,
@@ -11,6 +11,7 @@ finish, so a later call can add to them.
 """
 
 import argparse
+import contextlib
 import json
 import math
 import operator
@@ -25,6 +26,8 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from turns import Job
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -32,6 +35,8 @@ ENVS = CACHE / "affshim" / "envs"
 SHIM = {"LD_PRELOAD": str(BUILD / "libaffshim.so")}
 CONTROL = "control"
 ROUNDS_LEAST = 9
+# One process may be a little faster than the next, by where its memory lies.
+TURNS_OF_A_JOB = 25
 THREADING_VARIABLES = re.compile(r"(AFFSHIM|OMP|KMP|GOMP|MKL)_|.*_NUM_THREADS|LD_PRELOAD")
 
 
@@ -51,25 +56,37 @@ class Case:
     command: list
     variants: list
     whole_run: bool = False  # time the whole command, not the `elapsed=` that it prints
+    in_turns: bool = False  # see turns.py
+
+
+def launch_of(case, variant):
+    """The command and its variables."""
+    env = {key: value for key, value in os.environ.items() if not THREADING_VARIABLES.match(key)}
+    return [str(word) for word in [*variant.prefix, *case.command]], env | variant.env
+
+
+def result_of(case, variant, output):
+    """The seconds and the checksum printed, if any."""
+    elapsed = re.search(r"elapsed=([\d.e+-]+)", output)
+    if not elapsed:
+        sys.exit(f"{case.name}, {variant.name}: no time was printed\n{output}")
+    checksum = re.search(r"checksum=(\S+)", output)
+    return float(elapsed[1]), checksum and checksum[1]
 
 
 def run_once(case, variant):
-    """Returns the seconds taken and the checksum printed, if any."""
-    env = {key: value for key, value in os.environ.items() if not THREADING_VARIABLES.match(key)}
-    command = [str(word) for word in [*variant.prefix, *case.command]]
+    command, env = launch_of(case, variant)
     with tempfile.TemporaryDirectory(
         prefix="affshim-bench-", ignore_cleanup_errors=True
     ) as scratch:
         start = time.perf_counter()
         done = subprocess.run(
-            command, env=env | variant.env, cwd=scratch, capture_output=True, text=True, check=False
+            command, env=env, cwd=scratch, capture_output=True, text=True, check=False
         )
         seconds = time.perf_counter() - start
-    elapsed = re.search(r"elapsed=([\d.e+-]+)", done.stdout)
-    if done.returncode or not (elapsed or case.whole_run):
+    if done.returncode:
         sys.exit(f"{case.name}, {variant.name}: exit {done.returncode}\n{done.stdout}{done.stderr}")
-    checksum = re.search(r"checksum=(\S+)", done.stdout)
-    return seconds if case.whole_run else float(elapsed[1]), checksum and checksum[1]
+    return (seconds, None) if case.whole_run else result_of(case, variant, done.stdout)
 
 
 def with_control(case):
@@ -77,14 +94,36 @@ def with_control(case):
     return [baseline, replace(baseline, name=CONTROL), *case.variants[1:]]
 
 
-def run_round(case, number):
-    variants = [variant for variant in with_control(case) if number < variant.rounds]
+def variants_of_round(case, number):
+    return [variant for variant in with_control(case) if number < variant.rounds]
+
+
+def run_round(case, number, measure):
+    variants = variants_of_round(case, number)
     random.shuffle(variants)
-    results = {variant.name: run_once(case, variant) for variant in variants}
+    results = {variant.name: measure(variant) for variant in variants}
     checksums = {name: checksum for name, (_, checksum) in results.items()}
     if len(set(checksums.values())) > 1:
         sys.exit(f"{case.name}: the results differ: {checksums}")
     return {name: seconds for name, (seconds, _) in results.items()}
+
+
+def run_rounds(case, first):
+    """Returns one round, or those of one set of jobs that take turns."""
+    if not case.in_turns:
+        return [run_round(case, first, lambda variant: run_once(case, variant))]
+    with contextlib.ExitStack() as stack:
+        jobs = {
+            variant.name: stack.enter_context(contextlib.closing(Job(*launch_of(case, variant))))
+            for variant in variants_of_round(case, first)
+        }
+
+        def measure(variant):
+            return result_of(case, variant, jobs[variant.name].take_turn())
+
+        # The first turn also loads and warms up.
+        numbers = [first, *range(first, first + TURNS_OF_A_JOB)]
+        return [run_round(case, number, measure) for number in numbers][1:]
 
 
 def median_interval(values):
@@ -174,7 +213,7 @@ def parse_arguments(rounds):
     return parser.parse_args()
 
 
-def main(name, cases, rounds=41):
+def main(name, cases, rounds=200):
     """Runs the cases as the command line asks, and prints a Markdown table."""
     arguments = parse_arguments(rounds)
     cases = [case for case in cases if re.search(arguments.only, case.name)]
@@ -194,6 +233,6 @@ def main(name, cases, rounds=41):
         if not waiting:
             break
         case = min(waiting, key=lambda each: len(saved[each.name]))
-        saved[case.name].append(run_round(case, len(saved[case.name])))
+        saved[case.name] += run_rounds(case, len(saved[case.name]))
         store.write_text(json.dumps(saved))
     print_table(cases, saved)

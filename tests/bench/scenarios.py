@@ -1,7 +1,6 @@
-"""Each scenario broken, fixed by hand and under a setting; then what policies cost healthy work."""
+"""Each scenario broken, fixed by hand, as `afftrace suggest` advises, and under a setting."""
 
 import os
-import shutil
 import sys
 import tempfile
 import time
@@ -53,38 +52,13 @@ def scenarios():
     )
 
 
-def healthy(name, command):
-    policies = [
-        Variant(policy, SHIM | {"AFFSHIM_POLICY": policy}, target=1.03)
-        for policy in ("auto", "spread")
-    ]
-    return Case(f"healthy {name}", command, [Variant("bare"), *policies])
-
-
-def healthy_workloads():
-    yield healthy("fine-grained OpenMP", [BUILD / "tests" / "programs" / "bench_barriers"])
-    folder = SCENARIOS / "healthy"
-    for line in (folder / "workloads.txt").read_text().splitlines():
-        if not line or line.startswith("#"):
-            continue
-        name, need = line.split()[:2]
-        if need.startswith("env:"):
-            yield healthy(
-                name, [ENVS / need.removeprefix("env:") / "bin" / "python", folder / name]
-            )
-        elif shutil.which(need):
-            yield healthy(name, [folder / name])
-        else:
-            print(f"{name} is left out: it needs {need}", file=sys.stderr)
-
-
 with tempfile.TemporaryDirectory() as scratch:
     # with_quota lists there the cgroups that it makes.
     os.environ["SCRATCH"] = scratch
     groups = Path(scratch) / "cgroups"
     groups.touch()
     try:
-        main("scenarios", [*scenarios(), *healthy_workloads()])
+        main("scenarios", list(scenarios()), rounds=41)
     finally:
         for group in groups.read_text().splitlines():
             while (Path(group) / "cgroup.procs").read_text():

@@ -1,13 +1,14 @@
 /* build: -fopenmp */
-/* Many OpenMP loops of a few microseconds each, which any delay to one thread slows. */
+/* Many OpenMP loops of a few microseconds each, which any delay to one thread slows. It
+ * runs them for each line of input. */
 #include <stdio.h>
 
 #include "self.h"
 
 #define SIZE 4096
-#define STEPS 150000
+#define STEPS 50000
 
-int main(void)
+static void work(void)
 {
     static _Alignas(64) double values[SIZE];
     double start = now();
@@ -16,6 +17,13 @@ int main(void)
         for (int at = 0; at < SIZE; at++)
             values[at] = values[at] * 0.5 + at;
     }
-    printf("elapsed=%.3f checksum=%.0f\n", now() - start, values[SIZE - 1]);
+    printf("elapsed=%.5f checksum=%.0f\n", now() - start, values[SIZE - 1]);
+    fflush(stdout);
+}
+
+int main(void)
+{
+    while (getchar() == '\n')
+        work();
     return 0;
 }

@@ -13,7 +13,7 @@ healthy() {
     is_healthy
 }
 
-while read -r file prerequisite; do
+while read -r file prerequisite _; do
     judge "$file" healthy "$file" "$prerequisite"
 done < <(grep -v '^#' "$SCENARIOS/healthy/workloads.txt")
 finish

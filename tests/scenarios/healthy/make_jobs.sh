@@ -6,4 +6,4 @@ for file in $(seq "${STEPS:-16}"); do
     seq 100 | sed 's/.*/int f&(int n) { int s = &; while (n--) s = s * 31 + n; return s; }/' >"$file.c"
     objects+=("$file.o")
 done
-timed make -s -j "$(nproc)" CFLAGS=-O2 "${objects[@]}"
+timed make -sB -j "$(nproc)" CFLAGS=-O2 "${objects[@]}"

@@ -1,12 +1,8 @@
 """A fine-grained OpenMP loop, from Numba."""
 
-import os
-import time
-
 import numba
 import numpy as np
-
-STEPS = int(os.environ.get("STEPS", "30000"))
+from timed import timed
 
 numba.config.THREADING_LAYER = "omp"
 
@@ -19,7 +15,12 @@ def relax(values):
 
 values = np.ones(50_000)
 relax(values)
-start = time.perf_counter()
-for _ in range(STEPS):
-    relax(values)
-print(f"elapsed={time.perf_counter() - start:.3f} checksum={values.mean():.6f}")
+
+
+def work(steps):
+    for _ in range(steps):
+        relax(values)
+    return f"{values.mean():.6f}"
+
+
+timed(work, 30_000)

@@ -1,10 +1,8 @@
 """Python threads that wait for I/O, and so hardly need the interpreter's lock."""
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-
-STEPS = int(os.environ.get("STEPS", "800"))
+from timed import timed
 
 
 def fetch(item):
@@ -12,7 +10,9 @@ def fetch(item):
     return sum(range(item * 10))
 
 
-start = time.perf_counter()
-with ThreadPoolExecutor(8) as pool:
-    total = sum(pool.map(fetch, range(STEPS)))
-print(f"elapsed={time.perf_counter() - start:.3f} checksum={total}")
+def work(steps):
+    with ThreadPoolExecutor(8) as pool:
+        return sum(pool.map(fetch, range(steps)))
+
+
+timed(work, 800)

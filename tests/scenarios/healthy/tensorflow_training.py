@@ -1,11 +1,7 @@
 """TensorFlow trains a small network in a compiled graph."""
 
-import os
-import time
-
 import tensorflow as tf
-
-STEPS = int(os.environ.get("STEPS", "50"))
+from timed import timed
 
 inputs = tf.random.stateless_normal((512, 1024), (1, 2))
 layers = [tf.Variable(tf.random.stateless_normal((1024, 1024), (3, k)) / 32) for k in range(2)]
@@ -21,6 +17,11 @@ def train():
 
 
 train()
-start = time.perf_counter()
-losses = [float(train()) for _ in range(STEPS)]
-print(f"elapsed={time.perf_counter() - start:.3f} checksum={losses[-1]:.3f}")
+
+
+def work(steps):
+    losses = [float(train()) for _ in range(steps)]
+    return f"{losses[-1]:.3f}"
+
+
+timed(work, 50)

@@ -1,13 +1,18 @@
 # shellcheck shell=bash
 # What the shell workloads share: a scratch directory, and `timed COMMAND...`, which prints the
-# command's time and a checksum of its output.
+# command's time and a checksum of its output. With TURNS set, it does so for each line of input.
 set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-timed() {
+timed_once() {
     local TIMEFORMAT=%R elapsed
-    elapsed=$({ time "$@" >output 2>errors; } 2>&1) || { cat errors >&2 && exit 1; }
+    elapsed=$({ time "$@" </dev/null >output 2>errors; } 2>&1) || { cat errors >&2 && exit 1; }
     echo "elapsed=$elapsed checksum=$(cksum <output | cut -d ' ' -f 1)"
+}
+
+timed() {
+    [[ -n ${TURNS:-} ]] || timed_once "$@"
+    while [[ -n ${TURNS:-} ]] && read -r _; do timed_once "$@"; done
 }
