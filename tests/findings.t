@@ -23,6 +23,13 @@ pinned_apart() {
     says 'the job ran on (1\.[5-9]|2\.0) of 2 CPUs'
 }
 
+pin_under_a_policy() {
+    record AFFSHIM_POLICY=auto OMP_PROC_BIND=true OMP_NUM_THREADS=1 "$TEAMS" alone 1 "$GOMP"
+    says 'A pin did no harm'
+    record AFFSHIM_RULES='process=teams -> threads=1' OMP_PROC_BIND=true "$TEAMS" alone 1 "$GOMP"
+    afftrace report "$TRACE" | tr -s ' \n' ' ' | lacks - 'did no harm'
+}
+
 stacked_by_variable() {
     record "OMP_PLACES={$CPU0},{$CPU0}" OMP_NUM_THREADS=2 "$TEAMS" alone 1 "$GOMP"
     only_problems stacked
@@ -238,6 +245,7 @@ attached_throttled() {
 judge "stacked: two workers pinned to one CPU" stacked
 judge "two threads pinned apart raise nothing" pinned_apart
 judge "stacked: the variable behind it is to be unset" stacked_by_variable
+judge "a pin is called harmless only where nothing was rewritten" pin_under_a_policy
 judge "stacked: a variable that the job sets is not to be unset" variable_set_in_the_job
 judge "a fault in one phase is found, and only there" one_bad_phase
 judge "idle-threads, not-cpu-bound: sleeping workers on one CPU" idle_threads

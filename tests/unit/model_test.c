@@ -274,6 +274,18 @@ static void test_time_of_threads_cut_off_by_the_exit(void)
              "what they used after the last sample is the job's, not a neighbour's");
 }
 
+static void test_thread_born_during_a_look(void)
+{
+    struct record_sample sample = {MAIN, MAIN + 1, .run_us = 200000, .cpu = 1};
+    begin();
+    trace_put(&file, THREAD_START, 4.9, MAIN, MAIN + 1, (struct record_thread_start){0});
+    trace_put(&file, SAMPLES, 5, 0, 0, (struct record_samples){5000000});
+    trace_add(&file, TAG_ITEMS, &sample, sizeof sample);
+    end_and_load();
+    tap_near(thread_activity(model, thread_at(1), 10).run, 0, 0, "nothing runs before it starts");
+    tap_near(thread_at(1)->cpu_s, 0.2, 0.001, "and its time is kept");
+}
+
 int main(void)
 {
     files_begin();
@@ -283,6 +295,7 @@ int main(void)
     test_tree_roles_and_variables();
     test_python_helpers_and_missing_ranks();
     test_time_filter();
+    test_thread_born_during_a_look();
     test_time_of_threads_cut_off_by_the_exit();
     test_holes_and_unknown_kinds();
     model_free(model);

@@ -40,7 +40,7 @@ static int list_run(struct arguments *arguments)
     progress_show(1);
 
     struct table table = TABLE_OF(&listing_columns, &listings);
-    table.first_whole = true;
+    table.whole_columns = 2;
     if (argument_given(arguments, "json")) {
         struct json json = {.file = stdout};
         table_write(&json, NULL, table);

@@ -66,12 +66,21 @@ static const struct tally *busiest_phase(struct survey *survey)
     return tally;
 }
 
+static bool job_was_rewritten(const struct model *model)
+{
+    list_each (rewrite, &model->rewrites)
+        if (!rewrite->dry_run)
+            return true;
+    return false;
+}
+
+/* Under a policy, the pin may be harmless only because the policy kept others off its CPU. */
 static const char *pin_remark(struct survey *survey, const struct tally *phase)
 {
     const struct process *process = phase->lead.thread->process;
     const struct binding *binding = process_main_pin(survey, process, phase->from, phase->to);
     if (!binding || binding->source != BOUND_BY_CALL || finding_is_raised(survey, "stacked") ||
-        finding_is_raised(survey, "escaped"))
+        finding_is_raised(survey, "escaped") || job_was_rewritten(survey->model))
         return "";
     struct finding pin = {0};
     binding_blame(survey, &pin, process->threads.items[0], binding);
@@ -95,7 +104,7 @@ const char *verdict_reassurance(struct survey *survey)
     if (finding_is_raised(survey, "capped") || finding_is_raised(survey, "launcher-bound"))
         return say(
             survey,
-            "%s No lost time is proven, but the note below says why it may have used no more.",
+            "%s No serious loss is proven, but the note below says why it may have used no more.",
             words);
     if (process_runtime(process, RUNTIME_TENSORFLOW) && used >= 1.3)
         words = say(survey,

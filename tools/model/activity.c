@@ -123,6 +123,9 @@ static void sample_add(struct loader *loader, const struct record_sample *sample
     double alive_to = thread->end < to ? thread->end : to;
     if (alive_to - alive_from > amount.run)
         activity_add(loader, state, &amount, alive_from, alive_to);
+    else if (alive_from > from && amount.run + amount.wait > 0)
+        /* A slow look reads a newborn's counters well after the window's end. */
+        activity_add(loader, state, &amount, alive_from, alive_from + amount.run + amount.wait);
     else
         activity_add(loader, state, &amount, from, to);
 }

@@ -74,7 +74,7 @@ struct table {
     size_t row_size;
     size_t row_count;
     const char *left_out; /* the heading of a column that text does without */
-    bool first_whole;     /* the first column is there to be pasted, so it is never cut */
+    size_t whole_columns; /* so many at the left are never cut, as for a name to be pasted */
 };
 
 /* A table over a LIST. */

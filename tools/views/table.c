@@ -13,6 +13,7 @@ enum {
 struct layout {
     int widths[COLUMNS_MAX]; /* 0 where the column is left out */
     bool right[COLUMNS_MAX];
+    bool whole[COLUMNS_MAX]; /* never cut */
     const char *dropped; /* the headings that did not fit */
 };
 
@@ -48,6 +49,7 @@ static void layout_measure(struct layout *layout, struct screen *screen, struct 
         if (width > layout->widths[at])
             layout->widths[at] = width;
         layout->right[at] |= values[at].type >= VALUE_INTEGER;
+        layout->whole[at] |= values[at].type >= VALUE_DATE || at < table.whole_columns;
     }
     arena_free(&arena);
 }
@@ -61,12 +63,12 @@ static int layout_width(const struct layout *layout)
 }
 
 /* Takes a column from the widest text. False if none can spare it. */
-static bool layout_narrow(struct layout *layout, struct table table)
+static bool layout_narrow(struct layout *layout)
 {
     int *widest = NULL;
-    for (size_t at = table.first_whole; at < COLUMNS_MAX; at++) {
+    for (size_t at = 0; at < COLUMNS_MAX; at++) {
         int *width = &layout->widths[at];
-        if (!layout->right[at] && *width > (at ? CUT_WIDTH_MIN : FIRST_CUT_WIDTH_MIN) &&
+        if (!layout->whole[at] && *width > (at ? CUT_WIDTH_MIN : FIRST_CUT_WIDTH_MIN) &&
             (!widest || *width > *widest))
             widest = width;
     }
@@ -78,7 +80,7 @@ static void layout_fit(struct arena *arena, struct layout *layout, struct table 
 {
     for (size_t last = table.columns->count - 1; last > 0; last--) {
         struct layout narrowed = *layout;
-        while (layout_width(&narrowed) > window && layout_narrow(&narrowed, table))
+        while (layout_width(&narrowed) > window && layout_narrow(&narrowed))
             continue;
         if (layout_width(&narrowed) <= window) {
             *layout = narrowed;
@@ -90,7 +92,7 @@ static void layout_fit(struct arena *arena, struct layout *layout, struct table 
                 layout->dropped ? phrase_join(arena, heading, ", ", layout->dropped) : heading;
         layout->widths[last] = 0;
     }
-    if (layout->widths[0] > window && !table.first_whole)
+    if (layout->widths[0] > window && !layout->whole[0])
         layout->widths[0] = window;
 }
 
