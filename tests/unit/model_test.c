@@ -281,9 +281,13 @@ static void test_thread_born_during_a_look(void)
     trace_put(&file, THREAD_START, 4.9, MAIN, MAIN + 1, (struct record_thread_start){0});
     trace_put(&file, SAMPLES, 5, 0, 0, (struct record_samples){5000000});
     trace_add(&file, TAG_ITEMS, &sample, sizeof sample);
+    sample.run_us = 900000;
+    trace_put(&file, SAMPLES, 6, 0, 0, (struct record_samples){1000000});
+    trace_add(&file, TAG_ITEMS, &sample, sizeof sample);
     end_and_load();
     tap_near(thread_activity(model, thread_at(1), 10).run, 0, 0, "nothing runs before it starts");
-    tap_near(thread_at(1)->cpu_s, 0.2, 0.001, "and its time is kept");
+    tap_near(thread_activity(model, thread_at(1), 50).run, 1, 0.01, "or faster than the clock");
+    tap_near(thread_at(1)->cpu_s, 1.1, 0.001, "and its time is kept");
 }
 
 int main(void)

@@ -117,17 +117,13 @@ static void sample_add(struct loader *loader, const struct record_sample *sample
     };
     state->sampled_s += amount.run;
     state->sampled_system_s += amount.system;
-    state->sampled_until = to;
-    /* The time belongs to the part of the window in which the thread was alive. */
-    double alive_from = thread->start > from ? thread->start : from;
-    double alive_to = thread->end < to ? thread->end : to;
-    if (alive_to - alive_from > amount.run)
-        activity_add(loader, state, &amount, alive_from, alive_to);
-    else if (alive_from > from && amount.run + amount.wait > 0)
-        /* A slow look reads a newborn's counters well after the window's end. */
-        activity_add(loader, state, &amount, alive_from, alive_from + amount.run + amount.wait);
-    else
-        activity_add(loader, state, &amount, from, to);
+    /* The time belongs to the part of the window in which the thread was alive. A slow look reads
+     * the counters well after the window's end, and the next window then starts that much later. */
+    double first = fmax(fmax(thread->start, state->sampled_until), from);
+    double last = fmax(fmin(thread->end, to), first + amount.run);
+    bool fits = first < last && last <= fmin(thread->end, loader->model->duration);
+    activity_add(loader, state, &amount, fits ? first : from, fits ? last : to);
+    state->sampled_until = fits ? fmax(last, to) : to;
 }
 
 static double window_start(const struct loader *loader, uint32_t length_us, double end)
