@@ -24,9 +24,11 @@ pinned_apart() {
 }
 
 pin_under_a_policy() {
-    record AFFSHIM_POLICY=auto OMP_PROC_BIND=true OMP_NUM_THREADS=1 "$TEAMS" alone 1 "$GOMP"
+    record AFFSHIM_POLICY=auto OMP_PROC_BIND=true "$TEAMS" alone 1 "$GOMP"
     says 'A pin did no harm'
-    record AFFSHIM_RULES='process=teams -> threads=1' OMP_PROC_BIND=true "$TEAMS" alone 1 "$GOMP"
+    record AFFSHIM_RULES='process=teams -> threads=2' OMP_PROC_BIND=true OMP_NUM_THREADS=1 \
+        "$TEAMS" alone 1 "$GOMP"
+    is_healthy capped
     afftrace report "$TRACE" | tr -s ' \n' ' ' | lacks - 'did no harm'
 }
 

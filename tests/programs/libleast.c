@@ -62,7 +62,8 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attribute, void *(*f
                    void *argument)
 {
     static __typeof__(pthread_create) *real;
-    real = real ? real : dlsym(RTLD_NEXT, "pthread_create");
+    if (!real)
+        real = dlsym(RTLD_NEXT, "pthread_create");
     file_map();
     thread_function = function;
     return real(thread, attribute, thread_run, argument);
@@ -71,7 +72,8 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attribute, void *(*f
 pid_t fork(void)
 {
     static __typeof__(fork) *real;
-    real = real ? real : dlsym(RTLD_NEXT, "fork");
+    if (!real)
+        real = dlsym(RTLD_NEXT, "fork");
     file_map();
     pid_t child = real();
     record(child);

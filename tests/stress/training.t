@@ -15,7 +15,7 @@ mapped() {
 }
 
 # Adds a line to RUN/memory: the program's heap, the size of the shim's mappings, the monitor's heap,
-# and the resident part of those mappings, which rises to their fixed size as new ids touch them.
+# and the resident part of those mappings.
 memory_note() (
     cd "$1" || exit
     if [[ $1 != bare ]]; then monitor=$(monitor_pid); fi
@@ -50,6 +50,7 @@ no_growth() {
     (($(growth "$1" 1) <= $(growth bare 1) + 2048)) || fail "the program grew: $(<"$SCRATCH/$1/memory")"
     (($(growth "$1" 2) <= 512)) || fail "the shim's mappings grew: $(<"$SCRATCH/$1/memory")"
     (($(growth "$1" 3) <= 512)) || fail "the monitor grew: $(<"$SCRATCH/$1/memory")"
+    (($(growth "$1" 4) <= 256)) || fail "the shim's resident part grew: $(<"$SCRATCH/$1/memory")"
 }
 
 for run in bare observe auto; do

@@ -14,7 +14,7 @@ struct layout {
     int widths[COLUMNS_MAX]; /* 0 where the column is left out */
     bool right[COLUMNS_MAX];
     bool whole[COLUMNS_MAX]; /* never cut */
-    const char *dropped; /* the headings that did not fit */
+    const char *dropped;     /* the headings that did not fit */
 };
 
 static const void *table_row(struct table table, size_t index)
