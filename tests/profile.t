@@ -43,6 +43,16 @@ many_threads_take_turns() {
 }
 check "busy threads take turns, and sleepers get none" many_threads_take_turns
 
+nappers_are_spared() {
+    needs perf_events two_cpus
+    start shim "$PROGRAMS/activity" work nap
+    sleep 2
+    stop
+    records_hold profile 'def samples(thread): map(select(.name == thread).samples) | add;
+        samples("nap") > 0 and samples("nap") < samples("work") / 5'
+}
+check "a thread that sleeps thousands of times a second is seldom sampled" patiently nappers_are_spared
+
 denied_means_no_profile() {
     start "$PROGRAMS/forbid_perf" kill shim "$PROGRAMS/activity" spin
     await sample 'map(select(.name == "spin")) | length > 5'

@@ -13,6 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "self.h"
+
 static volatile int never;
 static int idle_pipe[2];
 static pthread_barrier_t begun;
@@ -77,6 +79,14 @@ static void touch(void)
             memory[at]++;
 }
 
+/* Work in bursts, as in a pool that waits passively. */
+static void nap(void)
+{
+    for (; !never; usleep(50))
+        for (double until = now() + 200e-6; now() < until;)
+            continue;
+}
+
 static void tick(void)
 {
     while (!never)
@@ -123,9 +133,10 @@ static const struct kind {
     const char *name;
     void (*run)(void);
 } kinds[] = {
-    {"work", work},   {"chase", chase}, {"spin", spin},   {"watch", watch}, {"yield", yield},
-    {"check", check}, {"fault", fault}, {"touch", touch}, {"tick", tick},   {"timer", timer},
-    {"lock", lock},   {"input", input}, {"child", child}, {"brief", brief}, {NULL, NULL},
+    {"work", work},   {"chase", chase}, {"spin", spin},   {"watch", watch},
+    {"yield", yield}, {"check", check}, {"fault", fault}, {"touch", touch},
+    {"tick", tick},   {"timer", timer}, {"lock", lock},   {"input", input},
+    {"child", child}, {"brief", brief}, {"nap", nap},     {NULL, NULL},
 };
 
 static void *thread_run(void *argument)

@@ -18,6 +18,10 @@
 /* Each switch to a sampled thread sets a timer, so one that switches this often gets rests. */
 #define SWITCHES_PER_S 5000
 #define REST_IN_TURNS 7
+/* One that sleeps this often can spin only briefly, so it is worth less. A timer that is due before
+ * the next tick costs a virtual machine four times as much, so it also gets a longer period. */
+#define NAPS_PER_S 1000
+#define PERIOD_LEAST_NAPPING (10 * MILLISECOND)
 
 struct turn {
     struct perf_sampler sampler;
@@ -130,6 +134,18 @@ static bool is_busy(const struct watched_thread *thread, uint64_t length_ns)
            ((uint64_t)thread->sample.run_us + thread->sample.wait_us) * 1000 >= length_ns / 4;
 }
 
+static bool switches_over(const struct watched_thread *thread, uint64_t per_s, uint64_t length_ns)
+{
+    return thread->sample.turns * SECOND > per_s * length_ns;
+}
+
+/* A thread that hardly queues gives up its CPU only to sleep. */
+static bool naps(const struct watched_thread *thread, uint64_t length_ns)
+{
+    return switches_over(thread, NAPS_PER_S, length_ns) &&
+           (uint64_t)thread->sample.wait_us * 1000 < length_ns / 4;
+}
+
 static void candidates_add(struct candidates *candidates, struct watched_thread *thread)
 {
     size_t at = candidates->count;
@@ -147,15 +163,16 @@ static void turn_begin(struct watched_thread *thread, uint64_t time_ns, uint64_t
                        uint64_t length_ns)
 {
     double load = thread->sample.run_us * 1e3 / (double)length_ns;
+    bool is_napping = naps(thread, length_ns);
     uint64_t period_ns =
-        most((uint64_t)((double)(turn_ns + length_ns) * load) / PERF_SAMPLES_WANTED, PERIOD_LEAST);
+        most((uint64_t)((double)(turn_ns + length_ns) * load) / PERF_SAMPLES_WANTED,
+             is_napping ? PERIOD_LEAST_NAPPING : PERIOD_LEAST);
     struct turn *turn = thread->turn ?: turn_make(thread, time_ns);
     if (turn->sampler.period_ns < period_ns * 2 / 3 || turn->sampler.period_ns > period_ns * 2)
         perf_close(&turn->sampler);
     turn->goes_on = turn->sampler.ring || perf_open(&turn->sampler, thread->tid, period_ns) == 0;
-    bool switches_often = thread->sample.turns * SECOND > SWITCHES_PER_S * length_ns;
-    thread->next_turn_ns =
-        time_ns + turn_ns * (switches_often || !turn->goes_on ? REST_IN_TURNS : 1);
+    bool rests = is_napping || switches_over(thread, SWITCHES_PER_S, length_ns) || !turn->goes_on;
+    thread->next_turn_ns = time_ns + turn_ns * (rests ? REST_IN_TURNS : 1);
     if (!turn->goes_on)
         turn_free(thread);
 }
