@@ -115,6 +115,12 @@ serial() {
     first_is note serial
 }
 
+team_takes_turns() {
+    record OMP_WAIT_POLICY=passive OMP_NUM_THREADS=2 "$TEAMS" locked 1 "$GOMP"
+    is_healthy serial
+    says 'the job ran on (0\.9|1\.[0-2]) of 2 CPUs'
+}
+
 serial_start() {
     record "$PHASES" 1.2 work "then" 0.9 work work
     is_healthy serial
@@ -259,6 +265,7 @@ judge "competing-runtimes: two OpenMPs, until they wait passively" competing
 judge "throttled: a pool under a quota, until it has one thread" throttled
 judge "capped: OMP_NUM_THREADS=1" capped
 judge "serial: a tight numeric loop is work, and no variable is to blame" serial
+judge "a pool whose threads take turns is not called unused" team_takes_turns
 judge "a serial start before a parallel run is nothing" serial_start
 judge "spin-wait: a spin lock" spinning spin
 judge "spin-wait: a sched_yield loop" spinning yield

@@ -1,11 +1,13 @@
 /* Runs short parallel loops on real OpenMP runtimes in turn: teams MODE SECONDS LIBRARY...
  *
  * alone    in this process
+ * locked   the same, but one thread at a time
  * nested   in two forked workers
  * forked   once here, and then in a forked child, which is killed if it takes too long
  * resting  once here, and then sleeps */
 #include <dlfcn.h>
 #include <err.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -18,13 +20,18 @@
 static void (*parallels[RUNTIMES_MAX])(void (*body)(void *), void *data, unsigned threads,
                                        unsigned flags);
 static int runtime_count;
+static pthread_mutex_t *lock;
 
 static void body(void *data)
 {
     volatile double sum = 1;
     (void)data;
-    for (int step = 0; step < 30000; step++)
+    if (lock)
+        pthread_mutex_lock(lock);
+    for (int step = 0; step < (lock ? 300000 : 30000); step++)
         sum = sum * 0.999 + step;
+    if (lock)
+        pthread_mutex_unlock(lock);
 }
 
 static void loops_run(double seconds)
@@ -48,7 +55,7 @@ static void child_run(double seconds, double limit_s)
 int main(int argc, char **argv)
 {
     if (argc < 4 || argc > 3 + RUNTIMES_MAX)
-        errx(2, "usage: teams alone|nested|forked|resting SECONDS LIBRARY...");
+        errx(2, "usage: teams alone|locked|nested|forked|resting SECONDS LIBRARY...");
     const char *mode = argv[1];
     double seconds = atof(argv[2]);
     for (char **name = argv + 3; *name; name++) {
@@ -57,6 +64,9 @@ int main(int argc, char **argv)
             errx(2, "%s", dlerror());
         parallels[runtime_count++] = dlsym(runtime, "GOMP_parallel");
     }
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    if (strcmp(mode, "locked") == 0)
+        lock = &mutex;
     if (strcmp(mode, "nested") == 0) {
         child_run(seconds, 0);
         child_run(seconds, 0);

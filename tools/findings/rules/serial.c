@@ -8,6 +8,7 @@
 
 #define PARALLEL_WORK 1.3
 #define PHASE_MIN_S 0.55
+#define HELP_MIN 0.25
 
 static double step_work(const struct step *step)
 {
@@ -15,6 +16,17 @@ static double step_work(const struct step *step)
     list_each (load, &step->loads)
         work += load_work(load);
     return work;
+}
+
+/* A team whose threads take turns does one CPU's work, yet its pool is in use. */
+static bool team_helps(const struct step *step, const struct load *lead)
+{
+    double help = 0;
+    bool is_team = library_has_team(load_pool(lead));
+    list_each (load, &step->loads)
+        if (load != lead && (is_team || library_has_team(load_pool(load))))
+            help += load_work(load);
+    return help >= HELP_MIN;
 }
 
 /* When the longest phase began that is parallel, or would be but for another finding. A pool that
@@ -132,6 +144,8 @@ void find_serial(struct survey *survey)
         const struct load *lead = step->loads.items;
         list_each (load, &step->loads)
             lead = load_work(load) > load_work(lead) ? load : lead;
+        if (team_helps(step, lead))
+            continue;
         /* A pool that spins beside it is as good as idle. */
         double spare = step_spare(survey, step) + step->spin - lead->spin;
         if (spare < IDLE_MIN || cpuset_count(process_room(survey, lead->thread->process)) < 2)
