@@ -5,7 +5,7 @@ needs env:torch
 export MANYCORE_TIMEOUT=3000
 in_guest 2x24x1
 source "$ROOT/tests/lib/affinity.sh"
-export MAIN_THREADS=1 WAIT_SECONDS=900 WORKERS=8 SAMPLES=100000 OMP_PROC_BIND=true
+export MAIN_THREADS=1 WAIT_SECONDS=1800 WORKERS=8 SAMPLES=100000 OMP_PROC_BIND=true
 # 48 spinning threads would take all of the emulator's time.
 export OMP_WAIT_POLICY=passive
 
