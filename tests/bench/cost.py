@@ -12,9 +12,12 @@ CPUS = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0)))
 
 STRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", "strace.out", "-e", f"trace={TRACED_CALLS}"]
 RIVALS = [
-    Variant("strace", prefix=STRACE, rounds=5),
-    Variant("uftrace", prefix=["uftrace", "record", "--force", "--no-event"], rounds=5),
-    Variant("likwid-pin", prefix=["likwid-pin", "-q", "-c", CPUS], rounds=5),
+    Variant(prefix[0], prefix=prefix, rounds=5, may_fail=True)
+    for prefix in (
+        STRACE,
+        ["uftrace", "record", "--force", "--no-event"],
+        ["likwid-pin", "-q", "-c", CPUS],
+    )
 ]
 EMPTY_PRELOAD = Variant("empty preload", {"LD_PRELOAD": str(PROGRAMS / "libempty.so")})
 LEAST = Variant("least recorder", {"LD_PRELOAD": str(PROGRAMS / "libleast.so")})

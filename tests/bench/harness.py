@@ -48,6 +48,7 @@ class Variant:
     target: float | None = None  # the highest ratio that meets the target
     target_extra_s: float | None = None  # or the most seconds more than the baseline
     rounds: float = math.inf  # the most that it takes part in
+    may_fail: bool = False  # another tool, which may break the program
 
 
 @dataclass
@@ -59,17 +60,23 @@ class Case:
     in_turns: bool = False  # see turns.py
 
 
+class RunError(Exception):
+    def __init__(self, variant, complaint):
+        super().__init__(f"{variant.name}: {complaint}")
+        self.variant = variant
+
+
 def launch_of(case, variant):
     """The command and its variables."""
     env = {key: value for key, value in os.environ.items() if not THREADING_VARIABLES.match(key)}
     return [str(word) for word in [*variant.prefix, *case.command]], env | variant.env
 
 
-def result_of(case, variant, output):
+def result_of(variant, output):
     """The seconds and the checksum printed, if any."""
     elapsed = re.search(r"elapsed=([\d.e+-]+)", output)
     if not elapsed:
-        sys.exit(f"{case.name}, {variant.name}: no time was printed\n{output}")
+        raise RunError(variant, f"no time was printed\n{output}")
     checksum = re.search(r"checksum=(\S+)", output)
     return float(elapsed[1]), checksum and checksum[1]
 
@@ -85,8 +92,8 @@ def run_once(case, variant):
         )
         seconds = time.perf_counter() - start
     if done.returncode:
-        sys.exit(f"{case.name}, {variant.name}: exit {done.returncode}\n{done.stdout}{done.stderr}")
-    return (seconds, None) if case.whole_run else result_of(case, variant, done.stdout)
+        raise RunError(variant, f"exit {done.returncode}\n{done.stdout}{done.stderr}")
+    return (seconds, None) if case.whole_run else result_of(variant, done.stdout)
 
 
 def with_control(case):
@@ -119,7 +126,7 @@ def run_rounds(case, first):
         }
 
         def measure(variant):
-            return result_of(case, variant, jobs[variant.name].take_turn())
+            return result_of(variant, jobs[variant.name].take_turn())
 
         # The first turn also loads and warms up.
         numbers = [first, *range(first, first + TURNS_OF_A_JOB)]
@@ -181,7 +188,8 @@ def table_row(case, variant, rounds):
     baseline = case.variants[0].name
     rounds = [times for times in rounds if variant.name in times]
     if not rounds:
-        return None
+        failure = f"| {case.name} | {variant.name} | | the program failed | | |"
+        return None if variant.rounds else failure
     ratio = compared(case, variant.name, rounds)
     extra = compared(case, variant.name, rounds, operator.sub)
     target = ""
@@ -202,6 +210,19 @@ def print_table(cases, saved):
         for variant in with_control(case):
             if row := table_row(case, variant, saved.get(case.name, [])):
                 print(row)
+
+
+def add_rounds(case, rounds):
+    try:
+        rounds += run_rounds(case, len(rounds))
+    except RunError as error:
+        print(f"{case.name}, {error}", file=sys.stderr)
+        if not error.variant.may_fail:
+            sys.exit(1)
+        case.variants = [
+            replace(variant, rounds=0) if variant is error.variant else variant
+            for variant in case.variants
+        ]
 
 
 def parse_arguments(rounds):
@@ -233,6 +254,6 @@ def main(name, cases, rounds=200):
         if not waiting:
             break
         case = min(waiting, key=lambda each: len(saved[each.name]))
-        saved[case.name] += run_rounds(case, len(saved[case.name]))
+        add_rounds(case, saved[case.name])
         store.write_text(json.dumps(saved))
     print_table(cases, saved)
