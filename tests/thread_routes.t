@@ -18,6 +18,12 @@ check 'a C11 thread' follows thrd_create thrd_create return
 check 'a C11 thread that calls thrd_exit' follows thrd_exit thrd_create pthread_exit
 check 'hooks fit the smallest stack' follows smallest_stack pthread_create return
 
+counts_once() {
+    shim "$PROGRAMS/thread_routes" slow_destructor
+    events --kind thread_start | json_is - length 1
+}
+check 'a thread that is sampled long after its exit counts once' counts_once
+
 keeps_the_errno() {
     shim "$PROGRAMS/thread_routes" failure
     events --kind thread_start | json_is - 'map([.library, .errno])' '[["thread_routes",11]]'

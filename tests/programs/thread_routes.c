@@ -39,9 +39,19 @@ static void spend_cpu(void)
         assert(read(STDIN_FILENO, bytes, sizeof bytes) > 0);
 }
 
+static void linger(void *unused)
+{
+    (void)unused;
+    for (int nap = 0; nap < 200; nap++)
+        usleep(10000);
+}
+
 static void *run(void *result)
 {
     cpu_set_t mask;
+    pthread_key_t key;
+    if (is("slow_destructor"))
+        assert(!pthread_key_create(&key, linger) && !pthread_setspecific(key, result));
     if (is("smallest_stack"))
         assert(!sched_getaffinity(0, sizeof mask, &mask) &&
                !sched_setaffinity(0, sizeof mask, &mask) && !setenv("OMP_NUM_THREADS", "1", 1) &&

@@ -290,6 +290,33 @@ static void test_thread_born_during_a_look(void)
     tap_near(thread_at(1)->cpu_s, 1.1, 0.001, "and its time is kept");
 }
 
+/* What the monitor writes when it first finds a thread. */
+static void put_first_look(double time, int tid, double birth)
+{
+    trace_put(&file, THREAD_START, birth, MAIN, tid,
+              (struct record_thread_start){.call.flags = FLAG_OBSERVED});
+    trace_put(&file, THREAD_NAME, time, MAIN, tid, (struct record_thread_name){FLAG_OBSERVED});
+    trace_put(&file, MASK_SEEN, time, MAIN, tid, (struct record_mask_seen){FLAG_OBSERVED});
+    trace_add_cpus(&file, TAG_MASK, "0-3");
+    struct record_sample sample = {MAIN, tid, .run_us = 1000};
+    trace_put(&file, SAMPLES, time, 0, 0, (struct record_samples){100000});
+    trace_add(&file, TAG_ITEMS, &sample, sizeof sample);
+}
+
+static void test_thread_that_is_slow_to_end(void)
+{
+    begin();
+    for (int tid = 101; tid <= 102; tid++) {
+        trace_put(&file, THREAD_START, 1, MAIN, tid, (struct record_thread_start){.serial = tid});
+        trace_put(&file, THREAD_EXIT, 2, MAIN, tid, (struct record_thread_exit){0});
+    }
+    put_first_look(6, 101, 1);
+    put_first_look(6, 102, 5);
+    end_and_load();
+    tap_int(count_events(EVENT_THREAD_START), 3, "a thread seen long after its exit is no new one");
+    tap_ok(thread_at(3)->tid == 102 && thread_at(3)->observed, "but one born later with its id is");
+}
+
 int main(void)
 {
     files_begin();
@@ -301,6 +328,7 @@ int main(void)
     test_time_filter();
     test_thread_born_during_a_look();
     test_time_of_threads_cut_off_by_the_exit();
+    test_thread_that_is_slow_to_end();
     test_holes_and_unknown_kinds();
     model_free(model);
     return tap_done();

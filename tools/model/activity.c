@@ -104,7 +104,7 @@ static void activity_add(struct loader *loader, struct thread_state *state,
 static void sample_add(struct loader *loader, const struct record_sample *sample, double from,
                        double to)
 {
-    struct thread_state *state = thread_find(loader, sample->pid, sample->tid, from);
+    struct thread_state *state = thread_find_seen(loader, sample->pid, sample->tid, from);
     const struct thread *thread = &state->thread;
     struct activity amount = {
         .run = (float)sample->run_us * 1e-6F,
@@ -146,7 +146,8 @@ void replay_profile(struct loader *loader, const struct record *record, double t
 {
     const struct record_profile *profile = record->body;
     double from = window_start(loader, profile->length_us, time);
-    struct thread_state *state = thread_find(loader, record->head->pid, record->head->tid, from);
+    struct thread_state *state =
+        thread_find_seen(loader, record->head->pid, record->head->tid, from);
     if (time < loader->model->from || from > loader->model->to)
         return;
     const struct library *library = intern_library(loader, profile->library);

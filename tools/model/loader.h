@@ -143,6 +143,8 @@ replay_function replay_variable;
 struct thread_state *thread_add(struct loader *loader, struct process_state *owner, int tid,
                                 double time);
 struct thread_state *thread_find(struct loader *loader, int pid, int tid, double time);
+/* For the monitor's readings. */
+struct thread_state *thread_find_seen(struct loader *loader, int pid, int tid, double time);
 void thread_end(struct loader *loader, struct thread_state *state, double time);
 void creation_note_call(struct loader *loader, struct creation *creation,
                         const struct record *record, double time);

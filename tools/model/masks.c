@@ -76,7 +76,8 @@ void mask_settle_seen(struct loader *loader, struct thread_state *state, double 
  * the thread's next record before it counts as a change from outside. */
 void replay_mask_seen(struct loader *loader, const struct record *record, double time)
 {
-    struct thread_state *state = thread_find(loader, record->head->pid, record->head->tid, time);
+    struct thread_state *state =
+        thread_find_seen(loader, record->head->pid, record->head->tid, time);
     const struct cpuset *cpus = intern_mask(loader, record_field(record, TAG_MASK));
     if (!cpus || cpus == state->seen)
         return;

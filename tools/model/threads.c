@@ -45,6 +45,14 @@ struct thread_state *thread_find(struct loader *loader, int pid, int tid, double
     return state;
 }
 
+/* On a busy machine a thread lingers in /proc for any time after its exit is recorded. The monitor
+ * records the start of each thread that it finds, so until then an id keeps its meaning. */
+struct thread_state *thread_find_seen(struct loader *loader, int pid, int tid, double time)
+{
+    struct thread_state *state = map_get(&loader->source->threads, (uint32_t)tid);
+    return state && state->thread.process->pid == pid ? state : thread_find(loader, pid, tid, time);
+}
+
 void thread_end(struct loader *loader, struct thread_state *state, double time)
 {
     struct thread *thread = &state->thread;
@@ -162,10 +170,13 @@ void replay_thread_exit(struct loader *loader, const struct record *record, doub
 
 void replay_thread_name(struct loader *loader, const struct record *record, double time)
 {
-    struct thread_state *state = thread_find(loader, record->head->pid, record->head->tid, time);
+    bool observed = ((const struct record_thread_name *)record->body)->flags & FLAG_OBSERVED;
+    int pid = record->head->pid, tid = record->head->tid;
+    struct thread_state *state =
+        observed ? thread_find_seen(loader, pid, tid, time) : thread_find(loader, pid, tid, time);
     struct event event = event_about(EVENT_THREAD_NAME, state, time);
     event.text = intern_text(loader, record_field(record, TAG_TEXT));
-    event.observed = ((const struct record_thread_name *)record->body)->flags & FLAG_OBSERVED;
+    event.observed = observed;
     if (!event.text)
         return;
     if (!event.observed || (state->thread.name && state->thread.name != event.text))

@@ -120,10 +120,12 @@ void observed_process_end(const struct tree *tree, const struct watched_process 
     record_commit(emit_begin(RECORD_PROCESS_EXIT, tree->time_ns, process->pid, process->pid, &end));
 }
 
+/* In a hooked process too: the time of birth tells a thread that is slow to end from a new one with
+ * its id. */
 void observed_thread_start(const struct tree *tree, const struct watched_thread *thread)
 {
     const struct watched_process *process = thread->process;
-    if (process->standing != STANDING_OBSERVED || thread->tid == process->pid)
+    if (thread->tid == process->pid)
         return;
     struct record_thread_start start = {.call.flags = start_flags(tree, thread->stat.start_ns)};
     uint64_t time_ns = tree_trace_time(tree, thread->stat.start_ns);
