@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib/tap.sh"
 set_up() {
     local tool
     mkdir -m 777 bin
-    for tool in bash env dirname sort id chmod; do ln -s "$(command -v "$tool")" bin; done
+    for tool in bash env dirname sort id chmod true; do ln -s "$(type -P "$tool")" bin; done
     printf '#!/bin/sh\n[ "$1" != -n ] || shift\nexec "$@"\n' >bin/sudo
     printf '#!/bin/sh\necho "$*" >>calls\n[ "$1" != install ] || { : >bin/widget; chmod +x bin/widget; }\n' >"bin/$1"
     chmod +x bin/sudo "bin/$1"

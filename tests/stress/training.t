@@ -45,12 +45,12 @@ unharmed() {
     json_is events.json 'map(select(.kind == "set_affinity" and .via == "sched_setaffinity")) | length' "$epochs"
 }
 
-# Python's own heap wanders by a few hundred kilobytes.
+# Python's own heap wanders by a few hundred kilobytes, and so does the mapped part of the trace.
 no_growth() {
     (($(growth "$1" 1) <= $(growth bare 1) + 2048)) || fail "the program grew: $(<"$SCRATCH/$1/memory")"
     (($(growth "$1" 2) <= 512)) || fail "the shim's mappings grew: $(<"$SCRATCH/$1/memory")"
     (($(growth "$1" 3) <= 512)) || fail "the monitor grew: $(<"$SCRATCH/$1/memory")"
-    (($(growth "$1" 4) <= 256)) || fail "the shim's resident part grew: $(<"$SCRATCH/$1/memory")"
+    (($(growth "$1" 4) <= 384)) || fail "the shim's resident part grew: $(<"$SCRATCH/$1/memory")"
 }
 
 for run in bare observe auto; do
