@@ -30,7 +30,9 @@ def variants(*others, **target):
 
 
 def call(name, work, count, *others, batches=1, **target):
-    return Case(name, [PROGRAMS / "bench_calls", work, count, batches], variants(*others, **target))
+    command = [PROGRAMS / "bench_calls", work, count, batches]
+    # A few quick rounds would all see the machine in one state.
+    return Case(name, command, variants(*others, **target), rounds_least=60)
 
 
 def workload(name, file):

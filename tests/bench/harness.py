@@ -34,7 +34,6 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 ENVS = CACHE / "affshim" / "envs"
 SHIM = {"LD_PRELOAD": str(BUILD / "libaffshim.so")}
 CONTROL = "control"
-ROUNDS_LEAST = 9
 # One process may be a little faster than the next, by where its memory lies.
 TURNS_OF_A_JOB = 25
 THREADING_VARIABLES = re.compile(r"(AFFSHIM|OMP|KMP|GOMP|MKL)_|.*_NUM_THREADS|LD_PRELOAD")
@@ -58,6 +57,7 @@ class Case:
     variants: list
     whole_run: bool = False  # time the whole command, not the `elapsed=` that it prints
     in_turns: bool = False  # see turns.py
+    rounds_least: int = 9
 
 
 class RunError(Exception):
@@ -179,7 +179,7 @@ def variant_is_resolved(case, variant, rounds):
 
 
 def is_resolved(case, rounds):
-    return len(rounds) >= ROUNDS_LEAST and all(
+    return len(rounds) >= case.rounds_least and all(
         variant_is_resolved(case, variant, rounds) for variant in case.variants
     )
 
