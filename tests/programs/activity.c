@@ -11,9 +11,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
-
-#include "self.h"
 
 static volatile int never;
 static int idle_pipe[2];
@@ -79,11 +78,18 @@ static void touch(void)
             memory[at]++;
 }
 
+static long microseconds_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}
+
 /* Work in bursts, as in a pool that waits passively. */
 static void nap(void)
 {
     for (; !never; usleep(50))
-        for (double until = now() + 200e-6; now() < until;)
+        for (long until = microseconds_now() + 200; microseconds_now() < until;)
             continue;
 }
 
