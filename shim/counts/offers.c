@@ -7,6 +7,7 @@
 #include "shim/core/hook.h"
 #include "shim/core/symbols.h"
 #include "shim/counts/counts.h"
+#include "shim/counts/levers/calls.h"
 #include "shim/counts/library.h"
 #include "shim/counts/limit.h"
 #include "shim/counts/objects.h"
@@ -14,6 +15,7 @@
 #include "shim/counts/variables.h"
 
 #define OFFERS_MAX 16
+#define FIRST_CALLS 4096
 #define CHANGE_POLL_NS 50000
 #define CHANGE_POLLS_MAX 2000
 #define each_offer(offer) \
@@ -76,6 +78,8 @@ static void offer_find(const struct link_map *first, const struct look *look)
 static void offer_open(struct offer *offer, bool is_inherited)
 {
     offer->lever->used = is_inherited && offer->facts.address;
+    offer->lever->began_tid = hook_tid();
+    offer->lever->began_ns = offer->crowd.began_ns;
     offer->gate = &offer->lever->samples_left;
 }
 
@@ -117,62 +121,13 @@ void offers_look_at(uint32_t library, enum runtime runtime, const void *caller)
     is_changing = false;
 }
 
-/* OpenMP's gate stays open while the monitor counts, and while the process must act on each call.
- * A BLAS call can be cheaper than passing its gate, which therefore always closes in the end. */
-int offer_take_sample(struct offer *offer)
+void offers_resume(void)
 {
-    struct lever *lever = offer->lever;
-    if (!lever)
-        return 0;
-    int left = lever->samples_left, lowered = lever->lowered;
-    bool stays_open =
-        offer->facts.kind == LEVER_SPIN && (lever->counting || (lowered && !offer->facts.address));
-    bool is_last = left > 0 && !stays_open &&
-                   atomic_compare_exchange_strong(&lever->samples_left, &left, left - 1) &&
-                   left == 1;
-    /* Past a closed gate, a long call would not be given the whole count. */
-    if (!is_last || !lowered || offer->facts.kind != LEVER_COUNT || !offer->facts.address)
-        return lowered;
-    offer_restore(offer, "it made more calls than the monitor can follow");
-    return 0;
-}
-
-void offer_count_step(struct offer *offer)
-{
-    struct lever *lever = offer->lever;
-    if (lever && lever->counting)
-        atomic_fetch_add_explicit(&lever->calls, 1, memory_order_relaxed);
-}
-
-/* Many threads may be calling, so nothing is written that is there already. */
-bool offer_note_size(struct offer *offer, uint64_t size)
-{
-    struct lever *lever = offer->lever;
-    if (!lever || !hook_enter())
-        return false;
-    uint64_t caller = lever_caller_bit(hook_tid()), noted = size > LEVER_SHORT_CALL ? size : 0;
-    if (!lever->used)
-        lever->used = true;
-    if (!(lever->callers & caller))
-        lever->callers |= caller;
-    if (lever->last_size != noted)
-        lever->last_size = noted;
-    return size > lever->size_limit;
-}
-
-void offer_restore(struct offer *offer, const char *reason)
-{
-    struct lever *lever = offer->lever;
-    if (!lever || lever->pid != sys_call(SYS_getpid))
+    if (atomic_exchange(&is_changing, true))
         return;
-    lever->reads++;
-    lever_hold(lever);
-    int from = lever->lowered;
-    if (from && offer->facts.address)
-        shared_change((int *)offer->facts.address, from, offer->facts.normal);
-    if (atomic_exchange(&lever->lowered, 0) && hook_enter())
-        lever_record(lever, from, 0, reason, NULL);
-    lever_unhold(lever);
+    if (!unloading)
+        offers_update(NULL, &(struct look){0});
+    is_changing = false;
 }
 
 void offer_withdraw(struct offer *offer)
@@ -209,23 +164,30 @@ void offers_image_start(void)
 void offers_before_fork(void)
 {
     each_offer (offer) {
-        const struct lever *lever = offer->lever;
+        struct lever *lever = offer->lever;
         if (lever && offer->runtime == RUNTIME_OPENBLAS && lever->lowered > 1)
             offer_restore(offer, "the program starts a process");
+        if (lever && lever->began_ns)
+            lever->began_ns = 0;
         /* A write would copy the page again after each fork. */
         if (offer->was_lowered != (lever && lever->lowered))
             offer->was_lowered = !offer->was_lowered;
     }
 }
 
-/* A child starts as it would without the policy, and offers its levers when it starts a pool. */
+/* A child starts as it would without the policy, and offers its levers when it starts a pool. The
+ * call that would start one may meet a crowd, so the first calls of a BLAS are still watched. */
 void offers_forked_child(void)
 {
     if (!shared_load(&offer_count) && !is_changing)
         return;
     each_offer (offer) {
         const struct lever *lever = atomic_exchange(&offer->lever, NULL);
-        offer->gate = &redirect_gate_closed;
+        offer->first_calls_left =
+            offer->facts.kind == LEVER_COUNT && offer->facts.normal ? FIRST_CALLS : 0;
+        offer->gate = &offer->first_calls_left;
+        offer->crowd = (struct crowd_memory){0};
+        offer->restored_ns = 0;
         if (lever && offer->facts.address && !unloading && (offer->was_lowered || lever->lowered))
             *(int *)offer->facts.address = offer->facts.normal;
     }

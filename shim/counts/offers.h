@@ -8,14 +8,19 @@
 
 #include "shim/common/base/runtime.h"
 #include "shim/common/counts/levers.h"
+#include "shim/counts/levers/crowd.h"
 
 struct offer {
     const struct link_map *object; /* NULL where the entry is free */
     enum runtime runtime;
     struct lever_facts facts;
-    struct lever *_Atomic lever; /* NULL until it is offered, and again in a forked child */
-    const _Atomic int *gate;     /* of its redirects */
-    bool was_lowered;            /* just before the last fork */
+    struct lever *_Atomic lever;  /* NULL until it is offered, and again in a forked child */
+    const _Atomic int *gate;      /* of its redirects */
+    bool was_lowered;             /* just before the last fork */
+    _Atomic int first_calls_left; /* the gate of a forked child, until it has a lever */
+    _Atomic uint64_t restored_ns;
+    struct crowd_memory crowd;
+    int (*start_pool)(void); /* where the library has one of its own, which a fork ends */
 };
 
 /* Given the object, the runtime and the library's name, it finds the lever, fills in its normal
@@ -23,22 +28,13 @@ struct offer {
 typedef bool lever_finder(struct offer *offer, const struct link_map *first);
 lever_finder openblas_find_count, mkl_find_count, gomp_find_spin, kmp_find_spin;
 
-/* For a redirect's handler: a call has come through the gate. Returns the lowered value, or 0. */
-int offer_take_sample(struct offer *offer);
-/* It is a step of the program's progress. */
-void offer_count_step(struct offer *offer);
-/* This thread is the caller of a routine with so many multiplications. Returns whether they are too
- * many for a lowered count. */
-bool offer_note_size(struct offer *offer, uint64_t size);
-
-/* Puts the normal value back, and keeps the monitor from lowering it for a moment. */
-void offer_restore(struct offer *offer, const char *reason);
-
 /* Takes the lever away for good. */
 void offer_withdraw(struct offer *offer);
 
 /* A runtime is starting a thread or reading its count; `caller` is an address in it. */
 void offers_look_at(uint32_t library, enum runtime runtime, const void *caller);
+/* In a forked child, offers the levers before any pool has started. */
+void offers_resume(void);
 void offers_image_start(void);
 void offers_before_fork(void);
 void offers_forked_child(void);

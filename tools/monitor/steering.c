@@ -3,8 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "shim/common/base/policy.h"
+#include "tools/monitor/access.h"
 #include "tools/monitor/contention.h"
 #include "tools/monitor/stacks/subjects.h"
 #include "tools/util/memory.h"
@@ -66,6 +68,13 @@ static enum line_use contend(const void *observer, int tid, int other_tid)
                            map_get(&tree->by_tid, (uint64_t)other_tid));
 }
 
+static uint64_t futex_of(const void *observer, int tid)
+{
+    const struct tree *tree = observer;
+    struct system_call call = system_call_read(map_get(&tree->by_tid, (uint64_t)tid));
+    return call.number == SYS_futex ? call.arguments[0] : 0;
+}
+
 uint64_t steering_tick(struct steering *steering, const struct tree *tree,
                        const struct context *context)
 {
@@ -80,6 +89,7 @@ uint64_t steering_tick(struct steering *steering, const struct tree *tree,
         .cpuset = &context->limits.cpuset,
         .quota = limits->period_us ? (double)limits->quota_us / (double)limits->period_us : 0,
         .contend = contend,
+        .futex_of = futex_of,
         .observer = tree,
         .was_suspended = was_continued,
     };

@@ -39,6 +39,8 @@ struct steer_tick {
     double quota;                /* in CPUs; 0 where there is none */
     /* How two threads are updating one cache line, by a look at them. May be NULL. */
     enum line_use (*contend)(const void *observer, int tid, int other_tid);
+    /* The futex that a thread sleeps on, or 0. May be NULL. */
+    uint64_t (*futex_of)(const void *observer, int tid);
     const void *observer;
     bool was_suspended; /* since the last tick, whose loads therefore still stand */
 };

@@ -33,9 +33,10 @@ struct steered_thread {
     double run_share; /* these three: of the last tick */
     double wait_share;
     double turns_per_s;
-    double recent_run; /* these two: of the last few */
+    double recent_run; /* these three: of the last few */
     double recent_wait;
-    double usual_run; /* these three: of a longer time */
+    double recent_queued; /* asleep in a BLAS, until another caller has done with its pool */
+    double usual_run;     /* these three: of a longer time */
     double usual_system;
     double load;
     bool is_background;      /* nicer than another busy thread, and so not to be made way for */

@@ -16,25 +16,31 @@ struct vitals {
     int parent;
     uint64_t threads;
     uint64_t start_ns;
+    int nice, cpu;
 };
 
-/* From the main thread's file: the process's own would add up every thread. */
-static bool vitals_read(int pid, struct vitals *vitals)
+/* From one thread's file: the process's own would add up every thread. */
+static bool vitals_read(int pid, int tid, struct vitals *vitals)
 {
     char path[48];
-    char line[448];
+    char line[768];
     struct text text = text_over(path, sizeof path);
-    text_format(&text, "/proc/%d/task/%d/stat", pid, pid);
+    text_format(&text, "/proc/%d/task/%d/stat", pid, tid);
     const char *name_end = sys_read_file(path, line, sizeof line) > 0 ? strrchr(line, ')') : NULL;
     if (!name_end || !name_end[1])
         return false;
     *vitals = (struct vitals){.state = name_end[2]};
     struct span rest = span_of(name_end + 2);
-    for (int number = 3; number <= 22; number++) {
+    for (int number = 3; number <= 39; number++) {
         struct span field = span_take(&rest, ' ');
+        bool is_negative = span_skip(&field, "-");
         uint64_t value = span_next_number(&field);
         if (number == 4)
             vitals->parent = (int)value;
+        else if (number == 19)
+            vitals->nice = is_negative ? -(int)value : (int)value;
+        else if (number == 39)
+            vitals->cpu = (int)value;
         else if (number == 20)
             vitals->threads = value;
         else if (number == 22)
@@ -48,7 +54,7 @@ bool process_is_alive(int pid, uint64_t known_ns)
     if (sys_call(SYS_kill, pid, 0) == -ESRCH)
         return false;
     struct vitals vitals;
-    if (!vitals_read(pid, &vitals))
+    if (!vitals_read(pid, pid, &vitals))
         return true;
     bool ended = (vitals.state == 'Z' || vitals.state == 'X') && vitals.threads <= 1;
     bool later = known_ns && vitals.start_ns > known_ns + NS_PER_CLOCK_TICK;
@@ -58,13 +64,21 @@ bool process_is_alive(int pid, uint64_t known_ns)
 bool process_is_running(int pid)
 {
     struct vitals vitals;
-    return vitals_read(pid, &vitals) && (vitals.state == 'R' || vitals.state == 'D');
+    return vitals_read(pid, pid, &vitals) && (vitals.state == 'R' || vitals.state == 'D');
+}
+
+int thread_busy_cpu(int pid, int tid, int nicest)
+{
+    struct vitals vitals;
+    return vitals_read(pid, tid, &vitals) && vitals.state == 'R' && vitals.nice <= nicest
+               ? vitals.cpu
+               : -1;
 }
 
 int process_parent(int pid)
 {
     struct vitals vitals;
-    return vitals_read(pid, &vitals) ? vitals.parent : 0;
+    return vitals_read(pid, pid, &vitals) ? vitals.parent : 0;
 }
 
 struct span process_arguments(int pid, char *buffer, size_t size)

@@ -9,6 +9,8 @@
 bool process_is_alive(int pid, uint64_t known_ns);
 /* Whether its main thread runs, or waits for a CPU or a disk. */
 bool process_is_running(int pid);
+/* The CPU that a thread runs on or waits for; -1 where it sleeps, or is nicer than that. */
+int thread_busy_cpu(int pid, int tid, int nicest);
 /* 0 where unknown. */
 int process_parent(int pid);
 /* Its arguments, each ended by NUL, as far as they fit the buffer; empty where unknown. */

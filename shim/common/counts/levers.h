@@ -3,7 +3,9 @@
  * lever  one library's thread count or spin time, which is safe to change while the library works.
  *        The monitor writes some in the process's memory; the others, which have no address, the
  *        process applies itself when it next enters that library
- * hold   while a process holds a lever, the monitor does not write it */
+ * hold   while a process holds a lever, the monitor does not write it
+ * yield  a process lowers its own count to 1, since a call would meet a crowd; see
+ *        shim/counts/levers/crowd.h. That lapses unless the monitor takes it over */
 #ifndef AFFSHIM_COMMON_COUNTS_LEVERS_H
 #define AFFSHIM_COMMON_COUNTS_LEVERS_H
 
@@ -15,15 +17,17 @@
 /* What one core does in about 50 ms. */
 #define LEVER_SHORT_CALL UINT64_C(1000000000)
 #define LEVER_SAMPLES 16
+#define LEVER_FIRST_LOOKS 8
 /* In a tick, of a BLAS that is lowered or counted. Calls that come faster are too short for
  * threads. */
 #define LEVER_CALLS_MOST 32768
 
 struct lever_facts {
     enum lever_kind kind;
-    uint32_t library; /* name */
-    int normal;       /* the library's own value */
-    uint64_t address; /* of an int, or 0 */
+    uint32_t library;              /* name */
+    int normal;                    /* the library's own value */
+    uint64_t address;              /* of an int, or 0 */
+    uint64_t data_start, data_end; /* where the locks lie on which its callers queue */
     /* A number in the process's memory, which shows that it is still the same program. */
     uint64_t cookie_address;
     uint64_t cookie;
@@ -44,6 +48,12 @@ struct lever {
     /* In multiplications. A call keeps the count that it began with, so one above `size_limit` gets
      * the normal count. `last_size` is 0 after one below LEVER_SHORT_CALL. */
     _Atomic uint64_t size_limit, last_size;
+    /* The last call that was large enough for threads: when it began, and on which thread. */
+    _Atomic uint64_t began_ns;
+    _Atomic int began_tid;
+    _Atomic int looks_left;     /* for a crowd; the monitor grants them */
+    _Atomic uint64_t lapses_ns; /* of a yield; 0 once the monitor has taken it over */
+    _Atomic bool wants_pool;    /* the monitor would raise a count of 1, but no pool has started */
     _Alignas(64) _Atomic unsigned calls; /* BLAS calls, or parallel regions and barriers */
 };
 
@@ -58,6 +68,11 @@ enum lever_result {
 static inline uint64_t lever_caller_bit(int tid)
 {
     return UINT64_C(1) << (tid & 63);
+}
+
+static inline bool lever_has_lock_at(const struct lever_facts *facts, uint64_t address)
+{
+    return address >= facts->data_start && address < facts->data_end;
 }
 
 /* False where the policy steers no pool; then nothing else here may be called. */

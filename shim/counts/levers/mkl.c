@@ -4,9 +4,9 @@
  * sparse solvers, which keep theirs from call to call, ever see it. */
 #include "shim/core/symbols.h"
 #include "shim/counts/budget.h"
+#include "shim/counts/levers/calls.h"
 #include "shim/counts/levers/routines.h"
 #include "shim/counts/limit.h"
-#include "shim/counts/offers.h"
 #include "shim/counts/setters.h"
 #include "shim/counts/variables.h"
 
@@ -59,7 +59,7 @@ static void *before_routine(const struct redirect *redirect, const uintptr_t *ar
         return redirect->target;
     call.routine = redirect->target;
     call.size = routine_size(redirect, arguments, false);
-    call.cap = offer_take_sample(redirect->context);
+    offer_take_sample(redirect->context);
     call.has_asked = false;
     return (void *)call_with_cap;
 }
@@ -74,7 +74,9 @@ static int capped_count(int domain)
     if (!call.has_asked) {
         call.has_asked = true;
         offer_count_step(mkl);
-        call.cap = offer_note_size(mkl, call.size) ? 0 : call.cap;
+        bool is_too_long = offer_begin_call(mkl, call.size);
+        const struct lever *lever = mkl->lever;
+        call.cap = lever && !is_too_long ? lever->lowered : 0;
     }
     return call.cap && call.cap < count ? call.cap : count;
 }

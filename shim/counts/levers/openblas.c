@@ -2,9 +2,10 @@
  * setter only stores one there that is no larger than the pool. So the monitor can store one too,
  * at any moment. A build on OpenMP starts no thread itself, and never comes here. */
 #include "shim/core/symbols.h"
+#include "shim/counts/levers/calls.h"
 #include "shim/counts/levers/routines.h"
 #include "shim/counts/objects.h"
-#include "shim/counts/offers.h"
+#include "shim/counts/segments.h"
 
 /* The kernel may write the count a byte at a time. */
 #define POOL_MAX 255
@@ -51,7 +52,7 @@ static void *before_routine(const struct redirect *redirect, uint64_t size)
     struct offer *offer = redirect->context;
     bool is_lowered = offer_take_sample(offer);
     offer_count_step(offer);
-    if (offer_note_size(offer, size) && is_lowered)
+    if (offer_begin_call(offer, size) && is_lowered)
         offer_restore(offer, "a long call gets every thread, since it could not get them midway");
     return redirect->target;
 }
@@ -103,6 +104,19 @@ static const int *integer_in(const struct link_map *object, const char *name)
                : NULL;
 }
 
+static void data_find(struct offer *offer)
+{
+    struct segments segments = segments_of(offer->object);
+    for (size_t at = 0; at < segments.count; at++) {
+        uintptr_t start = offer->object->l_addr + segments.items[at].p_vaddr;
+        if (segments.items[at].p_type == PT_LOAD &&
+            offer->facts.address - start < segments.items[at].p_memsz) {
+            offer->facts.data_start = start;
+            offer->facts.data_end = start + segments.items[at].p_memsz;
+        }
+    }
+}
+
 bool openblas_find_count(struct offer *offer, const struct link_map *first)
 {
     const int *in_use = integer_in(offer->object, "blas_cpu_number");
@@ -111,6 +125,8 @@ bool openblas_find_count(struct offer *offer, const struct link_map *first)
         return false;
     offer->facts.normal = *in_use;
     offer->facts.address = (uintptr_t)in_use;
+    offer->start_pool = symbol_in(offer->object, "blas_thread_init", NULL);
+    data_find(offer);
     for (int way = 0; way < 4; way++) {
         struct affixes affixes = {way & 1 ? "scipy_" : "", way & 2 ? "64_" : ""};
         char getter[NAME_SIZE];

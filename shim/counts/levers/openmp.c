@@ -1,7 +1,7 @@
 /* How long an OpenMP runtime's idle threads spin. A team is never resized: the program may have cut
  * its work by the size that it was told. */
 #include "shim/core/symbols.h"
-#include "shim/counts/offers.h"
+#include "shim/counts/levers/calls.h"
 #include "shim/counts/redirect.h"
 #include "shim/counts/segments.h"
 

@@ -10,6 +10,8 @@
 /* Long enough for threads that all have a CPU to meet. Where one has none, all of it is lost. */
 #define SHORT_SPIN_NS 300
 #define CALIBRATION_SPINS 2000
+/* All the threads of a new pool spin for a while, so the room must have lasted longer than that. */
+#define POOL_IS_WORTH_NS (250 * MILLISECONDS)
 
 static const char *const reason_texts[] = {
     [REASON_NONE] = "threads still queue, and this pool is in use too",
@@ -106,6 +108,16 @@ static bool lever_set(struct steer *steer, struct steered_lever *lever, int want
     return result == LEVER_MOVED;
 }
 
+/* OpenBLAS sizes its buffers by the count on which its pool starts, so the process must start it.
+ */
+static bool lever_awaits_pool(struct steered_lever *lever, int wanted, uint64_t now_ns)
+{
+    bool lacks_pool = lever->facts.data_end && !lever->pool.size && wanted > 1;
+    lever->lacks_pool_ns = !lacks_pool ? 0 : lever->lacks_pool_ns ? lever->lacks_pool_ns : now_ns;
+    lever->shared->wants_pool = lacks_pool && now_ns - lever->lacks_pool_ns >= POOL_IS_WORTH_NS;
+    return lacks_pool;
+}
+
 void pools_apply(struct steer *steer, struct steered_process *process,
                  const struct shared_load *shared, enum pool_reason reason)
 {
@@ -113,13 +125,15 @@ void pools_apply(struct steer *steer, struct steered_process *process,
         struct steered_lever *lever = &process->levers[index];
         int from = lever->lowered;
         int wanted = lever_wanted(&steer->pools, lever, process->history.setting);
-        if (wanted == from || lever->is_denied ||
+        if (lever_awaits_pool(lever, wanted, steer->threads.now_ns) || wanted == from ||
+            lever->is_denied || lever->shared->lapses_ns ||
             (!from && !lever_is_in_use(lever, steer->threads.now_ns)) ||
             !lever_set(steer, lever, wanted))
             continue;
         char why[REASON_SIZE], evidence[REASON_SIZE];
-        snprintf(why, sizeof why, "%s: %s", policy_name(steer->policy),
-                 reason_texts[reason || wanted ? reason : REASON_ROOM]);
+        snprintf(
+            why, sizeof why, "%s: %s", policy_name(steer->policy),
+            reason_texts[reason || (wanted && (!from || wanted < from)) ? reason : REASON_ROOM]);
         evidence_describe(evidence, sizeof evidence, process, shared, reason);
         lever_record(lever->shared, from, wanted, why, evidence);
         if (steer->options->verbose)

@@ -24,6 +24,12 @@
 #define RELAPSE_NS (150 * MILLISECONDS)
 #define PATIENCE_LEAST_NS (20 * MILLISECONDS)
 #define PATIENCE_MOST_NS (800 * MILLISECONDS)
+#define PROCESS_RUNS 0.02
+#define CALLERS_BUSY 0.75
+/* A call that is under way when a crowd returns is held up, and the longer the larger that is. */
+#define PATIENCE_PER_TEAM_NS (25 * MILLISECONDS)
+#define TEAMS_WITHOUT_PATIENCE 4
+#define YIELD_WAS_WRONG_NS (250 * MILLISECONDS)
 
 static bool is_lowered(struct pool_setting setting)
 {
@@ -70,17 +76,18 @@ static double excess_of(const struct shared_load *shared, double foreign)
 
 /* Each team gets an equal part of what the fixed threads leave. `slack` is the part of a CPU by
  * which a thread may be short and still be kept. */
-static int count_that_fits(const struct shared_load *shared, double foreign, double slack)
+static int count_that_fits(const struct process_load *process, const struct shared_load *shared,
+                           double foreign, double slack)
 {
-    double spare = capacity_left(shared, foreign) - shared->fixed;
-    return 1 + (int)fmax(0, floor(spare / fmax(shared->teams, 1) + slack));
+    double spare = process->shares_pool ? 0 : capacity_left(shared, foreign) - shared->fixed;
+    return 1 + (int)fmax(0, floor((spare + slack) / fmax(shared->teams, 1)));
 }
 
 /* Other programs get no CPU time that a process's teams have. A quota makes that too uneven. */
 static int count_when_queueing(const struct process_load *process, const struct shared_load *shared)
 {
-    int fits = count_that_fits(shared, shared->foreign, QUEUE_EXCESS);
-    int fits_alone = count_that_fits(shared, 0, QUEUE_EXCESS);
+    int fits = count_that_fits(process, shared, shared->foreign, QUEUE_EXCESS);
+    int fits_alone = count_that_fits(process, shared, 0, QUEUE_EXCESS);
     double team_run = (process->run - process->fixed) / fmax(process->teams, 1);
     int has = shared->capacity < shared->cpus ? 1 : 1 + (int)fmax(0, floor(team_run + 0.1));
     return has < fits ? fits : has < fits_alone ? has : fits_alone;
@@ -102,6 +109,8 @@ static void history_advance(struct pool_history *history, const struct process_l
                              {process->steps[STEPS_BLAS], process->steps[STEPS_OPENMP]},
                              now->queued_s + is_queueing(process, shared) * tick_s,
                              now->blas_run_s + shared->blas_run * tick_s};
+    if (!history->setting.count || shared->teams > history->teams_most)
+        history->teams_most = shared->teams;
     if (!history->crowded_end_ns || now_ns - history->crowded_end_ns > CROWDED_GAP_NS)
         history->crowded_ns = history->crowded_end_ns = now_ns;
     if (is_lowered(history->setting) || is_queueing(process, shared))
@@ -147,10 +156,12 @@ static enum pool_reason consider_lowering(struct pool_history *history,
         stage_enter(history, STAGE_QUEUEING);
         history->queueing_count = 0;
     }
-    history->queueing_count = count > history->queueing_count ? count : history->queueing_count;
     bool by_job = excess_of(shared, 0) >= QUEUE_EXCESS;
-    if (stage_age_ns(history) <
-        history->extra_proof_ns + (by_job ? PROOF_BY_JOB_NS : PROOF_BY_OTHERS_NS))
+    uint64_t proof_ns = history->extra_proof_ns + (by_job ? PROOF_BY_JOB_NS : PROOF_BY_OTHERS_NS);
+    /* The loads are averages, which at first show only a part of the crowd. */
+    if (2 * stage_age_ns(history) >= proof_ns && count > history->queueing_count)
+        history->queueing_count = count;
+    if (stage_age_ns(history) < proof_ns)
         return REASON_NONE;
 
     /* A team that was in use a moment ago may sleep through the queueing. */
@@ -215,6 +226,18 @@ static enum pool_reason compare_undone(struct pool_history *history,
     return REASON_MISJUDGED;
 }
 
+/* It was wrong if the process, still at work, gets most of its threads back at once. */
+static void yield_judge(struct pool_history *history, const struct process_load *process, int count)
+{
+    bool was_wrong = process->count && (!count || 2 * count > process->count) &&
+                     history->room_ns - history->yielded_ns < YIELD_WAS_WRONG_NS &&
+                     history->teams_most <= 1;
+    history->yield_bar_ns =
+        was_wrong ? doubled(history->yield_bar_ns, 2 * RETRY_FIRST_NS, RETRY_MOST_NS) : 0;
+    history->yields_from_ns = history->now.time_ns + history->yield_bar_ns;
+    history->yielded_ns = 0;
+}
+
 /* Programs that have come since may only be filling idle CPUs, so they are not counted. */
 static bool consider_raising(struct pool_history *history, const struct process_load *process,
                              const struct shared_load *shared)
@@ -222,7 +245,7 @@ static bool consider_raising(struct pool_history *history, const struct process_
     uint64_t now_ns = history->now.time_ns;
     double foreign = fmin(shared->foreign, history->foreign);
     struct pool_setting wanted = history->setting;
-    int fits = count_that_fits(shared, foreign, ROOM_EXCESS);
+    int fits = count_that_fits(process, shared, foreign, ROOM_EXCESS);
     if (wanted.count && (!process->count || fits > wanted.count))
         wanted.count = fits < process->count ? fits : 0;
     if (!process->spins || excess_of(shared, foreign) <= ROOM_EXCESS)
@@ -233,18 +256,42 @@ static bool consider_raising(struct pool_history *history, const struct process_
     }
     history->room_ns = history->room_ns ? history->room_ns : now_ns;
     uint64_t waited_ns = now_ns - history->room_ns;
+    uint64_t least_ns =
+        PATIENCE_LEAST_NS +
+        PATIENCE_PER_TEAM_NS * (uint64_t)fmax(history->teams_most - TEAMS_WITHOUT_PATIENCE, 0);
     if ((process->count || process->spins) &&
-        (waited_ns < PATIENCE_LEAST_NS || waited_ns < history->patience_ns))
+        (waited_ns < least_ns || waited_ns < history->patience_ns))
+        return false;
+    /* Between two batches of work, all the workers would else be raised at once. */
+    if (process->count && process->run < PROCESS_RUNS)
         return false;
     if (history->stage == STAGE_ON_TRIAL && !history->has_helped)
         history->extra_proof_ns =
             doubled(history->extra_proof_ns, PROOF_BY_JOB_NS, EXTRA_PROOF_MOST_NS);
+    if (history->yielded_ns)
+        yield_judge(history, process, wanted.count);
     history->setting = wanted;
     history->before_trial = (struct pool_setting){0};
     history->stage = STAGE_STEADY;
     history->room_ns = 0;
     history->raised_ns = now_ns;
     return true;
+}
+
+/* Where the callers keep the CPUs busy by themselves, larger teams have nothing to gain. And among
+ * other teams, trying them holds every call up, for a time that grows with their number. */
+static bool recheck_is_due(struct pool_history *history, const struct shared_load *shared)
+{
+    uint64_t now_ns = history->now.time_ns;
+    if (!history->recheck_at_ns)
+        return false;
+    int rivals = history->setting.count ? history->teams_most - 1 : 0;
+    bool has_nothing_to_gain =
+        history->setting.count && shared->callers >= CALLERS_BUSY * fmax(shared->capacity, 2);
+    if (has_nothing_to_gain || (rivals > 1 && history->has_helped))
+        history->settled_ns = now_ns;
+    return now_ns >= history->settled_ns + RETRY_FIRST_NS &&
+           now_ns >= history->recheck_at_ns + (uint64_t)fmax(rivals, 0) * RETRY_MOST_NS;
 }
 
 enum pool_reason pool_decide(struct pool_history *history, const struct process_load *process,
@@ -257,12 +304,12 @@ enum pool_reason pool_decide(struct pool_history *history, const struct process_
         return trial_go_on(history);
     if (history->stage == STAGE_UNDONE)
         return compare_undone(history, process, shared);
-    if (is_lowered(history->setting) && history->recheck_at_ns &&
-        now_ns >= history->recheck_at_ns) {
+    if (is_lowered(history->setting) && recheck_is_due(history, shared)) {
         history->setting = history->has_helped ? (struct pool_setting){0} : history->before_trial;
         history->before_trial = (struct pool_setting){0};
         history->recheck_at_ns = retry_time(now_ns, RETRY_MOST_NS);
         history->stage = STAGE_STEADY;
+        history->yields_from_ns = now_ns + RETRY_FIRST_NS;
         return REASON_TRY_WITHOUT;
     }
     return consider_lowering(history, process, shared);
@@ -273,4 +320,24 @@ void pool_forget_count(struct pool_history *history)
     if (history->setting.count || history->stage == STAGE_UNDONE)
         history->stage = STAGE_STEADY;
     history->setting.count = history->before_trial.count = 0;
+}
+
+void pool_take_yield(struct pool_history *history, uint64_t now_ns)
+{
+    history->setting.count = 1;
+    history->before_trial = (struct pool_setting){0};
+    history->stage = STAGE_STEADY;
+    history->has_helped = false;
+    history->foreign = 0;
+    history->room_ns = 0;
+    history->recheck_at_ns = retry_time(now_ns, RETRY_FIRST_NS);
+    history->yielded_ns = now_ns;
+}
+
+/* Not while it is being measured on a count that the monitor chose. */
+bool pool_may_yield(const struct pool_history *history)
+{
+    uint64_t now_ns = history->now.time_ns;
+    return history->stage != STAGE_ON_TRIAL && now_ns >= history->barred_until_ns &&
+           now_ns >= history->yields_from_ns;
 }

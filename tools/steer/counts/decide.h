@@ -18,6 +18,7 @@ struct shared_load {
     double fixed;
     double contenders; /* the fixed demand, and 1 for each pool thread that is in use */
     int teams;
+    double callers;
     double blas_run;
     double foreign; /* what other programs ran there */
 };
@@ -26,7 +27,9 @@ struct process_load {
     double run, wait;
     double fixed;
     int teams;
-    int count; /* the normal one of the libraries in use whose count can be lowered, or 0 */
+    double callers;   /* the demand of the threads that call its BLAS */
+    bool shares_pool; /* among so many of them that its count should be 1, if it is to be lower */
+    int count;        /* the normal one of the libraries in use whose count can be lowered, or 0 */
     uint64_t call_size; /* of their last call, where that was long */
     bool spins;         /* it uses a pool whose spinning can be shortened */
     unsigned steps[STEP_KINDS];
@@ -69,12 +72,16 @@ struct pool_history {
     struct pool_setting tried, before_trial;
     double foreign;
     bool has_helped;
+    int teams_most;      /* on its CPUs, while its count has been lowered */
+    uint64_t settled_ns; /* when there was last no point in trying without */
+    uint64_t yielded_ns; /* while its count is the one that it gave itself */
 
     /* Each of these times grows while the mistake that it guards against recurs. */
     uint64_t extra_proof_ns;          /* the queueing was over at once */
     uint64_t bar_ns, barred_until_ns; /* the trial failed */
     uint64_t recheck_ns, recheck_at_ns;
     uint64_t patience_ns, room_ns, raised_ns; /* the room was gone at once */
+    uint64_t yield_bar_ns, yields_from_ns;    /* the process yielded, but had room at once */
 };
 
 /* Takes in one tick, and updates `history->setting`. `now_ns` is CLOCK_MONOTONIC, by which separate
@@ -83,6 +90,10 @@ enum pool_reason pool_decide(struct pool_history *history, const struct process_
                              const struct shared_load *shared, uint64_t now_ns, bool judges);
 /* The process has restored its own count, which stays until there is new evidence. */
 void pool_forget_count(struct pool_history *history);
+/* The process has lowered its own count to 1 before a call. */
+void pool_take_yield(struct pool_history *history, uint64_t now_ns);
+/* Whether it may do so now. */
+bool pool_may_yield(const struct pool_history *history);
 /* The longest call, in multiplications, that may run on a lowered count. The others may leave while
  * it runs, so it must be short beside the time for which they have been there. */
 uint64_t pool_size_limit(const struct pool_history *history);

@@ -21,6 +21,20 @@ static struct steered_process *process_take(struct pools *pools, int pid)
     return pools->items[pools->count++] = process;
 }
 
+/* Writing the same count shows that the monitor will be able to raise it. */
+static void lever_take_yield(struct steered_process *process, struct steered_lever *lever)
+{
+    enum lever_result result =
+        lever->is_denied ? LEVER_DENIED : lever_move(lever->shared, 1, lever->reads);
+    lever->is_denied = result == LEVER_DENIED;
+    if (result != LEVER_MOVED)
+        return;
+    lever->shared->lapses_ns = 0;
+    lever->shared->used = true;
+    lever->lowered = 1;
+    pool_take_yield(&process->history, sys_clock_ns(CLOCK_MONOTONIC));
+}
+
 static void process_note_lever(struct steered_process *process, struct lever *shared)
 {
     struct steered_lever *lever = process->levers, *end = lever + process->lever_count;
@@ -41,6 +55,8 @@ static void process_note_lever(struct steered_process *process, struct lever *sh
         if (lever->facts.kind == LEVER_COUNT)
             pool_forget_count(&process->history);
     }
+    if (shared->lapses_ns)
+        lever_take_yield(process, lever);
 }
 
 /* False where none is left. */
@@ -91,6 +107,10 @@ static bool process_steer(struct steer *steer, struct steered_process *process,
     for (size_t index = 0; index < process->lever_count; index++) {
         struct lever *lever = process->levers[index].shared;
         lever->counting = is_watched;
+        if (!pool_may_yield(history) || process->levers[index].is_denied)
+            lever->looks_left = 0;
+        else if (lever->looks_left <= 0 && !lever->lapses_ns)
+            lever->looks_left = 1;
         if (!steer->options->dry_run)
             lever->size_limit = pool_size_limit(history);
         if (lever->facts.kind == LEVER_COUNT)
@@ -98,7 +118,7 @@ static bool process_steer(struct steer *steer, struct steered_process *process,
         else if (is_watched)
             lever->samples_left = LEVER_SAMPLES;
     }
-    return is_watched || history->room_ns ||
+    return is_watched || history->room_ns || now_ns - history->yielded_ns < CALM_AFTER_NS / 8 ||
            (history->setting.count && now_ns - history->trial.before.to.time_ns < CALM_AFTER_NS);
 }
 
@@ -110,7 +130,7 @@ uint64_t pools_tick(struct steer *steer, const struct steer_tick *tick)
     pools_gather(pools, &steer->threads);
     if (!pools->count || tick->was_suspended)
         return TICK_CALM_NS;
-    pools_measure(steer);
+    pools_measure(steer, tick);
     uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     bool hurries = false;
     /* All are measured before any is changed, so that workers get equal counts. */

@@ -11,7 +11,7 @@
 
 struct thread_sum {
     int size, in_use;
-    double run, demand;
+    double run, demand, queued;
 };
 
 struct steered_lever {
@@ -24,6 +24,7 @@ struct steered_lever {
     bool is_denied;
     /* When the monitor first saw it, and when its library was last called, and seen at work. */
     uint64_t offered_ns, called_ns, used_ns;
+    uint64_t lacks_pool_ns; /* since when its count would be higher, had its pool started */
     struct thread_sum pool; /* the threads that the library started */
     int blas_callers;       /* among those in use */
 };
@@ -33,9 +34,12 @@ struct steered_process {
     const struct cpuset *home;
     size_t lever_count;
     struct steered_lever levers[PROCESS_LEVERS_MAX];
-    uint64_t caller_bits; /* of the fixed threads that call a BLAS */
+    /* Of the threads that are taken to call a BLAS, that ever did, and that did within a second. */
+    uint64_t caller_bits, all_caller_bits, late_caller_bits;
+    uint64_t earlier_caller_bits, looked_ns; /* when the levers' bits were last cleared */
     struct thread_sum callers;
     double blas_run; /* theirs, and their teams' */
+    double queued;   /* their sleep on a shared pool, where it counts as demand */
     struct process_load load;
     struct pool_history history;
 };
@@ -56,7 +60,7 @@ uint64_t pools_tick(struct steer *steer, const struct steer_tick *tick);
 void pools_end(struct pools *pools);
 
 /* measure.c: fills in each process's load. */
-void pools_measure(struct steer *steer);
+void pools_measure(struct steer *steer, const struct steer_tick *tick);
 struct shared_load pools_measure_home(struct steer *steer, const struct cpuset *home,
                                       const struct steer_tick *tick);
 bool lever_is_in_use(const struct steered_lever *lever, uint64_t now_ns);
