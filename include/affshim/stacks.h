@@ -75,6 +75,7 @@ enum thread_state_kind {
     STATE_CHILD,
     STATE_DISK,
     STATE_ASLEEP, /* on something else, or unknown */
+    STATE_GPU,    /* in no trace: the model tells it from the stack */
     STATE_COUNT
 };
 

@@ -38,8 +38,9 @@ struct place {
 /* What CPU time in a stack is spent on. All but the first are overhead. */
 enum purpose {
     PURPOSE_WORK,
-    PURPOSE_IMPORT, /* these three are start-up */
+    PURPOSE_IMPORT, /* these four are start-up */
     PURPOSE_COMPILE,
+    PURPOSE_DEVICE,  /* starting a GPU's driver and context */
     PURPOSE_SPAWN,   /* making or ending a process or a thread */
     PURPOSE_HANDOFF, /* pickling, queues, and entering parallel regions */
     PURPOSE_LOCKING,

@@ -9,12 +9,13 @@
 #define PYTHON_CALL "ctypes.CDLL(\"libcuda.so.1\").cuDevicePrimaryCtxSetFlags_v2(n, 4)"
 
 static const struct framework {
-    const char *folder; /* that holds its files */
+    const char *folder; /* that holds its files; an environment is often named after one too */
     enum runtime runtime;
     const char *select, *event;
 } frameworks[] = {
-    {"/torch/", RUNTIME_PYTORCH, "torch.cuda.set_device(n)", "torch.cuda.Event(blocking=True)"},
-    {"/cupy", RUNTIME_NONE, "cupy.cuda.Device(n).use()", "cupy.cuda.Event(block=True)"},
+    {"-packages/torch/", RUNTIME_PYTORCH, "torch.cuda.set_device(n)",
+     "torch.cuda.Event(blocking=True)"},
+    {"-packages/cupy", RUNTIME_NONE, "cupy.cuda.Device(n).use()", "cupy.cuda.Event(block=True)"},
     {"/numba/cuda/", RUNTIME_NUMBA, "numba.cuda.select_device(n)", NULL},
 };
 

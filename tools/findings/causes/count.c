@@ -73,7 +73,12 @@ int count_seen_threads(const struct count *count)
         pool = process_pool(count->process, process_library(count->process, CLASS_OPENMP));
     bool caller_works =
         library_has_team(count->library) || runtime_has(count->governor, CALLER_WORKS);
-    return pool ? pool->size + caller_works : 0;
+    int seen = pool ? pool->size + caller_works : 0, online = count->process->host->online;
+    /* GNU OpenMP replaces threads as its teams shrink and grow, and the old ones take time to end.
+     */
+    bool is_renewed =
+        pool && pool->created > 2 * pool->size && pool->library->runtime == RUNTIME_GNU_OPENMP;
+    return is_renewed && seen > online && seen < 2 * online ? online : seen;
 }
 
 /* Whether the pool, or several of the same size, can have had this count. */

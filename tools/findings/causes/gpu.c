@@ -1,12 +1,12 @@
 #include "tools/findings/causes/gpu.h"
 
+#include <math.h>
+
 #include "tools/findings/causes/pools.h"
 #include "tools/findings/thresholds.h"
 #include "tools/model/gpus.h"
 
 #define NCCL_FILES "libnccl*"
-/* Beyond this, feeding it faster gains little. */
-#define GPU_KEPT_BUSY 0.8
 
 const struct library nccl_library = {.path = "libnccl.so", .name = "libnccl.so"};
 
@@ -35,14 +35,20 @@ bool time_awaits_gpu(const struct usage *usage, const struct step *step,
             process_gpu_busy(usage->model, process, step->from, step->to) >= GPU_KEPT_BUSY);
 }
 
-bool host_keeps_gpus_busy(const struct host *host)
+double evidence_gpu_busy(const struct usage *usage, const struct evidence *evidence,
+                         const struct process *process)
 {
-    double sampled_s = 0, busy_s = 0;
-    list_each (gpu, &host->gpus) {
-        sampled_s += (*gpu)->sampled_s;
-        busy_s += (*gpu)->busy_s;
+    double read_s = 0, busy_s = 0;
+    list_each (seen, &evidence->observations) {
+        double busy = -1;
+        list_each (each, &usage->host->processes)
+            if ((*each)->uses_gpu && (!process || *each == process))
+                busy = fmax(
+                    busy, process_gpu_busy(usage->model, *each, seen->step->from, seen->step->to));
+        read_s += busy >= 0 ? seen->step->length : 0;
+        busy_s += fmax(busy, 0) * seen->step->length;
     }
-    return sampled_s > 0 && busy_s >= GPU_KEPT_BUSY * sampled_s;
+    return read_s > evidence->seconds / 2 ? busy_s / read_s : -1;
 }
 
 static bool library_is_nccl(const struct library *library)

@@ -2,7 +2,7 @@
 #ifndef AFFSHIM_FINDINGS_CAUSES_GPU_H
 #define AFFSHIM_FINDINGS_CAUSES_GPU_H
 
-#include "tools/findings/usage.h"
+#include "tools/findings/evidence.h"
 
 /* NULL where the process has only loaded the driver, as `import torch` does. */
 const struct library *process_gpu_driver(const struct process *process);
@@ -12,8 +12,10 @@ bool process_may_await_gpu(const struct usage *usage, const struct step *step,
 /* Whether this sleep is in the driver, or while the process's GPU was seen to be busy. */
 bool time_awaits_gpu(const struct usage *usage, const struct step *step,
                      const struct stack_time *time);
-/* Whether the host's GPUs were seen to be busy, on the whole. */
-bool host_keeps_gpus_busy(const struct host *host);
+/* How busy the process's busiest GPU was meanwhile, or with NULL the job's; -1 without readings for
+ * most of that time. */
+double evidence_gpu_busy(const struct usage *usage, const struct evidence *evidence,
+                         const struct process *process);
 /* Whether it is a thread of NCCL's, or runs in NCCL. Its loop also calls the driver. */
 bool load_is_nccl(const struct load *load);
 /* Stands for NCCL, which may be linked into another library. */

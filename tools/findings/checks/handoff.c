@@ -94,7 +94,7 @@ static void describe_seen(struct draft *draft)
     double returning_s = seconds_of(draft, is_returning);
     if (returning_s >= fmax(RESULTS_SHARE * seconds_of(draft, is_workers_handoff), LASTING_S)) {
         draft->finding.cause.text =
-            say(draft, "the workers keep sending back the results of the tasks%s",
+            say(draft, "the workers keep sending back data, likely the results of the tasks%s",
                 words_tasks(draft, &hot));
         advise(draft, ADVICE_RETURN_LESS);
         return;

@@ -22,11 +22,12 @@ static const struct reason {
     {SLEEP_STOPPED, 3, "it was stopped by a signal or a debugger", ADVICE_STOPPED},
 };
 
-static const struct reason *main_reason(const struct usage *usage, const struct place_cost *hot)
+static const struct reason *main_reason(const struct usage *usage, const struct evidence *evidence,
+                                        const struct place_cost *hot)
 {
     static const struct reason gpu = {.cause = "it kept its GPU busy meanwhile",
                                       .advice = ADVICE_ASLEEP_ON_GPU};
-    if (host_keeps_gpus_busy(usage->host))
+    if (evidence_gpu_busy(usage, evidence, NULL) >= GPU_KEPT_BUSY)
         return &gpu;
     double votes[ARRAY_LENGTH(reasons)] = {0};
     /* A stack tells a select() that only sleeps from one that waits for input. */
@@ -60,12 +61,14 @@ static void describe(struct draft *draft)
     double run_s = 0;
     list_each (seen, &draft->evidence->observations)
         run_s += seen->run * seen->step->length;
-    draft->finding.summary = "the job mostly slept, and left its CPUs unused";
+    draft->finding.summary = draft->evidence->seconds >= SLEEPY_SHARE * draft->usage->seconds
+                                 ? "the job mostly slept, and left its CPUs unused"
+                                 : "the job slept for part of the run, and left its CPUs unused";
     draft->finding.evidence = say(draft, "it used %d%% of one CPU %s",
                                   percent(run_s, draft->evidence->seconds), words_when(draft));
     struct place_cost hot = draft_narrow_places(draft, has_slept);
     hot.inside = NULL;
-    const struct reason *reason = main_reason(draft->usage, &hot);
+    const struct reason *reason = main_reason(draft->usage, draft->evidence, &hot);
     draft->finding.cause.text = hot.place ? say(draft, "%s; the longest waits were%s",
                                                 reason->cause, words_place(draft, &hot))
                                           : reason->cause;
@@ -74,7 +77,9 @@ static void describe(struct draft *draft)
 
 static enum grade grade(const struct usage *usage, const struct evidence *evidence)
 {
-    bool lasts = evidence->seconds >= fmax(SLEEPY_MIN_S, SLEEPY_SHARE * usage->seconds);
+    double share = evidence_gpu_busy(usage, evidence, NULL) >= GPU_KEPT_BUSY ? SLEEPY_ON_GPU_SHARE
+                                                                             : SLEEPY_SHARE;
+    bool lasts = evidence->seconds >= fmax(SLEEPY_MIN_S, share * usage->seconds);
     return lasts ? GRADE_NOTE : GRADE_NONE;
 }
 

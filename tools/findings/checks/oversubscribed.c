@@ -38,16 +38,34 @@ static bool is_pools_doing(const struct mask_threads *mask, const struct load *m
     return pools >= 2 || size >= POOL_RATIO * mask->cpu_count || is_sized_for_host(mask, size);
 }
 
+/* A BLAS's pool also spins as it is loaded, in workers that go on to use another. */
+static enum runtime costliest_pool(const struct evidence *evidence)
+{
+    double demand_s[RUNTIME_COUNT] = {0};
+    enum runtime most = RUNTIME_NONE;
+    list_each (seen, &evidence->observations) {
+        const struct load *member;
+        mask_count_pools(seen->mask, &member);
+        enum runtime runtime = load_pool(member)->runtime;
+        demand_s[runtime] += seen->mask->busy * seen->step->length;
+        most = demand_s[runtime] > demand_s[most] ? runtime : most;
+    }
+    return most;
+}
+
 static struct excess excess_measure(const struct evidence *evidence)
 {
     struct excess excess = {0};
-    int before = 0;
+    enum runtime costliest = costliest_pool(evidence);
+    int before = 0, looked_at = 0;
     list_each (seen, &evidence->observations) {
         const struct load *member;
         int pools = mask_count_pools(seen->mask, &member);
+        if (load_pool(member)->runtime != costliest)
+            continue;
         /* A count must last, since a parent's pool spins for a moment as its workers start. */
         int lasting = before && before < pools ? before : pools;
-        if (lasting >= excess.processes || seen == evidence->observations.items + 1)
+        if (++looked_at == 2 || lasting >= excess.processes)
             excess = (struct excess){member, lasting, seen->mask->cpu_count};
         before = pools;
     }

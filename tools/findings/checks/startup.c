@@ -84,6 +84,7 @@ static const char *words_purpose(const struct place_cost *hot)
     enum purpose purpose = hot->stack ? hot->stack->purpose : PURPOSE_SPAWN;
     return purpose == PURPOSE_IMPORT    ? (hot->stack->has_python ? "imports" : "loading libraries")
            : purpose == PURPOSE_COMPILE ? "compilation"
+           : purpose == PURPOSE_DEVICE  ? "starting the GPU"
                                         : "starting and ending processes or threads";
 }
 
@@ -97,6 +98,11 @@ static bool is_compilation(const struct stack_time *time)
     return stack_purpose(time->stack) == PURPOSE_COMPILE;
 }
 
+static bool is_device_start(const struct stack_time *time)
+{
+    return stack_purpose(time->stack) == PURPOSE_DEVICE;
+}
+
 static bool is_spawn(const struct stack_time *time)
 {
     return stack_purpose(time->stack) == PURPOSE_SPAWN;
@@ -105,7 +111,8 @@ static bool is_spawn(const struct stack_time *time)
 /* The costliest place of the costliest purpose. */
 static struct place_cost largest_part(struct draft *draft)
 {
-    static bool (*const parts[])(const struct stack_time *) = {is_import, is_compilation, is_spawn};
+    static bool (*const parts[])(const struct stack_time *) = {is_import, is_compilation,
+                                                               is_device_start, is_spawn};
     struct place_cost hot = draft_narrow_places(draft, is_startup);
     double most_s = 0;
     for (size_t at = 0; at < ARRAY_LENGTH(parts); at++) {

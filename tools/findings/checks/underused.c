@@ -71,7 +71,8 @@ static bool describe_turns(struct draft *draft, const struct place_cost *hot)
             words_when(draft), words_hottest(draft, hot));
     if (hot->place && hot->blocked_s > hot->cpu_s && hot->waits_on != STATE_LOCK) {
         draft->finding.cause.text = say(
-            draft, "OpenMP's threads spin after each brief region, while the program waits on %s",
+            draft,
+            "OpenMP's threads likely spin after each brief region, while the program waits on %s",
             thread_state_name(hot->waits_on));
         advise(draft, ADVICE_BRIEF_REGIONS_ALONE);
         return true;
@@ -103,8 +104,8 @@ static void describe(struct draft *draft)
                                   words_when(draft), words_hottest(draft, &hot));
     draft->finding.cause.text =
         hot.place && hot.blocked_s > hot.cpu_s
-            ? say(draft, "that code mostly waited on %s; for what, the trace does not show",
-                  thread_state_name(hot.waits_on))
+            ? say(draft, "that code mostly waited on %s%s", thread_state_name(hot.waits_on),
+                  hot.waits_on == STATE_GPU ? "" : "; for what, the trace does not show")
             : "what they waited for in between, the trace does not show";
     if (!advise_framework(draft, hot.stack, NULL, 0))
         advise(draft, ADVICE_LOOK_CLOSER);

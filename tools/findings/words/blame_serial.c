@@ -2,6 +2,7 @@
 #include "tools/findings/advice/advice.h"
 #include "tools/findings/causes/cap.h"
 #include "tools/findings/causes/code.h"
+#include "tools/findings/causes/gpu.h"
 #include "tools/findings/causes/peers.h"
 #include "tools/findings/causes/pools.h"
 #include "tools/findings/words/blame.h"
@@ -85,6 +86,40 @@ static bool explain_torch(struct draft *draft, const struct process *process)
         advise(draft, ADVICE_TORCH_BATCHES);
     }
     return true;
+}
+
+/* One thread is all that it takes to issue a GPU's work. */
+static bool explain_gpu_work(struct draft *draft, const struct process *process)
+{
+    double busy = evidence_gpu_busy(draft->usage, draft->evidence, process);
+    if (busy < GPU_IN_USE || evidence_share_of(draft->evidence, is_spreadable) >= KERNEL_SHARE ||
+        !is_hot(draft, "*-packages/torch/*:* libtorch*:* libc10*:* *-packages/cupy*:* libcuda*:*",
+                HOT_SHARE))
+        return false;
+    if (busy >= GPU_KEPT_BUSY) {
+        draft->finding.cause.text =
+            say(draft, "it kept the GPU %d%% busy meanwhile, so more cores will not help",
+                percent(busy, 1));
+        advise(draft, ADVICE_ASLEEP_ON_GPU);
+        return true;
+    }
+    draft->finding.cause.text =
+        say(draft,
+            "the GPU was only %d%% busy meanwhile: likely each operation takes longer to "
+            "issue than to run, and more cores will not help",
+            percent(busy, 1));
+    advise(draft, process_runtime(process, RUNTIME_PYTORCH) ? ADVICE_TORCH_LAUNCHES
+                                                            : ADVICE_FEWER_LAUNCHES);
+    return true;
+}
+
+/* On a GPU, PyTorch runs backward() on a thread of its own, and the caller waits. */
+static bool has_autograd_thread(const struct evidence *evidence)
+{
+    list_each (thread, &evidence->threads)
+        if (span_matches(span_of((*thread)->name), span_of("pt_autograd*")))
+            return true;
+    return false;
 }
 
 /* A script that ends by an exec leaves the program the children that it had. */
@@ -187,8 +222,10 @@ void blame_serial(struct draft *draft, const struct place_cost *hot, bool is_one
     bool is_dispatcher = is_hot(draft, ONE_THREAD_SERVERS " " FUTURE_CALLBACKS, HOT_SHARE);
     bool is_python = evidence_share_of(draft->evidence, is_in_python) >= HOT_SHARE &&
                      is_hot(draft, interpreter, HOT_SHARE);
-    if (blame_called_task(draft, hot->stack) ||
-        (!is_team && !is_dispatcher && blame_waiting(draft, is_one_thread, is_python)))
+    bool has_autograd = has_autograd_thread(draft->evidence);
+    if (explain_gpu_work(draft, thread->process) || blame_called_task(draft, hot->stack) ||
+        (!is_team && !is_dispatcher && !has_autograd &&
+         blame_waiting(draft, is_one_thread, is_python)))
         return;
     if (is_in_region && is_one_thread && teammate_wakes(draft->model, thread)) {
         draft->finding.cause.text =
@@ -206,7 +243,7 @@ void blame_serial(struct draft *draft, const struct place_cost *hot, bool is_one
         return;
     }
     if (blame_goroutines(draft, hot->stack) || blame_idle_workers(draft) ||
-        (!thread->is_main && !is_dispatcher && blame_pipeline(draft)))
+        (!thread->is_main && !is_dispatcher && !has_autograd && blame_pipeline(draft)))
         return;
     if (!advise_hot_code(draft, draft->host->budget) && !explain_torch(draft, thread->process))
         explain_unknown(draft, hot);

@@ -169,7 +169,7 @@ static enum purpose purpose_after(const struct stack *caller, const struct known
         return above;
     if (frame->is_users && known->purpose < 0)
         return PURPOSE_WORK;
-    if (above == PURPOSE_IMPORT || above == PURPOSE_COMPILE)
+    if (above == PURPOSE_IMPORT || above == PURPOSE_COMPILE || above == PURPOSE_DEVICE)
         return above;
     /* An ending thread gives its stack back. */
     if (caller && frame_matches(caller->frame, "lib*:start_thread") &&

@@ -73,6 +73,7 @@ const char *thread_state_name(enum thread_state_kind state)
         [STATE_PIPE] = "a pipe",     [STATE_SOCKET] = "a socket",
         [STATE_TIMER] = "a timer",   [STATE_CHILD] = "a child",
         [STATE_DISK] = "a disk",     [STATE_ASLEEP] = "something unknown",
+        [STATE_GPU] = "the GPU",
     };
     return names[state];
 }

@@ -26,8 +26,8 @@ static double time_waiting(const struct stack_time *time)
 static int awaited_rank(const struct model *model, const struct stack_time *time, int slice)
 {
     static const int by_state[STATE_COUNT] = {
-        [STATE_TIMER] = 3,    [STATE_SOCKET] = 3, [STATE_DISK] = 3,   [STATE_RUNNING] = 3,
-        [STATE_SPINNING] = 3, [STATE_PIPE] = 2,   [STATE_ASLEEP] = 1,
+        [STATE_TIMER] = 3,    [STATE_SOCKET] = 3, [STATE_DISK] = 3, [STATE_RUNNING] = 3,
+        [STATE_SPINNING] = 3, [STATE_GPU] = 3,    [STATE_PIPE] = 2, [STATE_ASLEEP] = 1,
     };
     /* A launcher's main thread, as Java's, only joins the one that runs the program. */
     bool joins = time->state == STATE_LOCK && stack_purpose(time->stack) == PURPOSE_SPAWN;

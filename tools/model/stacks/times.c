@@ -75,6 +75,9 @@ static struct counts counts_near(struct counts all, size_t *next, int slice, int
 static enum thread_state_kind count_state(const struct stack_count *count)
 {
     const struct stack *stack = count->frame ? count->frame->stack : NULL;
+    if (!state_is_runnable(count->state) && count->state != STATE_GIL &&
+        stack_find(stack, "libcuda.so*:cu*Synchronize* libcuda.so*:cuMemcpy*"))
+        return STATE_GPU;
     const char *sleeps = count->state == STATE_LOCK ? "libjvm.so:JVM_Sleep*"
                          : count->state == STATE_PIPE
                              ? "*:runtime.epollwait libR.so:Rsleep libR.so:do_syssleep"

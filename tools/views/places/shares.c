@@ -30,6 +30,7 @@ static const char *const purpose_names[PURPOSE_COUNT + 1] = {
     [PURPOSE_LOAD] = "loading libraries",
     [PURPOSE_IMPORT] = "imports",
     [PURPOSE_COMPILE] = "compilation",
+    [PURPOSE_DEVICE] = "starting the GPU",
     [PURPOSE_SPAWN] = "starting and ending processes or threads",
     [PURPOSE_HANDOFF] = "queues and hand-offs",
     [PURPOSE_LOCKING] = "locking",
