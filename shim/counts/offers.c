@@ -78,8 +78,6 @@ static void offer_find(const struct link_map *first, const struct look *look)
 static void offer_open(struct offer *offer, bool is_inherited)
 {
     offer->lever->used = is_inherited && offer->facts.address;
-    offer->lever->began_tid = hook_tid();
-    offer->lever->began_ns = offer->crowd.began_ns;
     offer->gate = &offer->lever->samples_left;
 }
 

@@ -5,6 +5,7 @@
  *   gemm=UNTIL, loop=UNTIL   products of matrices; short OpenMP loops
  *   both=UNTIL               the two in turn
  *   each=UNTIL               products of matrices on each thread of one OpenMP region
+ *   kept=UNTIL               products, between regions that expect their threadprivate data
  *   busy=UNTIL, idle=FILE    works on one thread; sleeps
  *   poll=UNTIL               yields the CPU
  *   size=N                   of the matrices
@@ -111,6 +112,15 @@ static void both(struct actor *actor)
 {
     gemm(actor);
     loop(actor);
+}
+
+static void kept(struct actor *actor)
+{
+    static _Thread_local int steps;
+    int expected = ++steps;
+#pragma omp parallel
+    expect((steps += omp_get_thread_num() != 0) == expected, "threadprivate data is lost");
+    gemm(actor);
 }
 
 static void busy(struct actor *actor)
@@ -237,6 +247,8 @@ static bool work_run(struct actor *actor, const char *key, const char *value)
         repeat(actor, *key == 'l' ? loop : busy, value);
     else if (!strcmp(key, "each"))
         team_multiplies(actor->size, value);
+    else if (!strcmp(key, "kept"))
+        repeat(actor, kept, value);
     else if (!strcmp(key, "poll"))
         repeat(actor, poll_once, value);
     else if (!strcmp(key, "idle"))

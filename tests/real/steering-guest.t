@@ -21,6 +21,29 @@ counts_follow_workers() {
 }
 check "counts fall and rise as workers come and go" counts_follow_workers
 
+# The workers start together, and stop when all have a count of 1.
+crowd_is_met() {
+    steered AFFSHIM_TRACE="$PWD" "$POOLS" forks=16 [ busy=go gemm=1 count=1 busy=stop ] idle=seen touch=go idle=stop &
+    wait_for eval '(($(count_of process_start) >= 16))'
+    touch seen
+    await_change '.applied == 1 and (.reason | test("would have queued.*other processes had"))'
+    touch stop
+    wait "$!"
+}
+check "a call among busy workers starts on one thread" crowd_is_met
+
+check "callers that queue on one pool get a thread each, and the last gets all" \
+    steered "$POOLS" threads=7 [ gemm=seen ] count=1 touch=seen join count=16
+
+# GNU OpenMP ends the threads that a smaller team leaves out.
+threadprivate_is_kept() {
+    needs env:torch
+    shim AFFSHIM_POLICY=auto BLAS="$MKL" MKL_THREADING_LAYER=GNU MKL_DYNAMIC=false \
+        "$POOLS" forks=2 [ size=400 kept=40 ]
+    changes | json_holds - 'any(.kind == "set_spin") and all(.kind == "set_spin" or .applied == 1 or .applied == 16)'
+}
+check "MKL's count does not cost a program its threadprivate data" threadprivate_is_kept
+
 check "GNU OpenMP spins less beside another job's team" \
     steered "$POOLS" forks=1 [ loop=seen ] forks=1 [ loop=seen ] forks=1 [ loop=300 sleeps=yes touch=seen ]
 

@@ -12,13 +12,42 @@ export BLAS=$OPENBLAS
 
 last_worker_gets_it_back() {
     "${AUTO[@]}" "$POOLS" forks=1 [ count=1 gemm=seen ] forks=1 [ count=1 touch=seen count=2 gemm=50 ]
-    changes | json_holds - 'any(.requested == 2 and .applied == 1 and (.reason | test("queued.*waited")))
+    changes | json_holds - 'any(.requested == 2 and .applied == 1 and (.reason | test("queued.*(waited|at work)")))
         and any(.requested == 1 and .applied == 2)'
     afftrace report >out
     contains out '^POLICY +set [0-9]+ thread counts'
-    contains out '[0-9] x auto: .*threads queued'
+    contains out '[0-9] x auto: .*threads (would have )?queued'
 }
 check "workers' counts fall, the last gets its own back, and the report says so" last_worker_gets_it_back
+
+# A worker that comes later meets the other's team. A machine that is busy may keep that from running.
+yields() {
+    "${AUTO[@]}" BLAS="$1" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
+        forks=1 [ idle=begun gemm=200 touch=stop team=yes ]
+    changes | json_holds - 'any(.applied == 1 and (.reason | test("would have queued.*threads at work")))'
+}
+judge "a call that would meet another worker's team starts on one thread" yields "$OPENBLAS"
+judge "also in MKL" yields "$MKL"
+
+yield_lapses() {
+    start_under auto "$POOLS" forks=1 [ idle=go gemm=stop ] forks=1 [ idle=go count=1 count=2 touch=stop ] idle=never
+    wait_for monitor_pid
+    kill -STOP "$(monitor_pid)"
+    defer kill -CONT "$(monitor_pid)"
+    touch go
+    wait_for test -f stop
+    changes | json_holds - 'any(.applied == 2 and (.reason | test("did not take the count over")))'
+}
+judge "that lapses where the monitor does not answer" yield_lapses
+
+never_yields() {
+    "${AUTO[@]}" "$POOLS" "$@"
+    changes | json_is - 'map(select(.reason | test("would have queued")))' '[]'
+}
+check "a worker that follows another does not yield" \
+    never_yields gemm=50 forks=1 [ gemm=50 ] join forks=1 [ gemm=50 ] join
+check "nor one beside niced ones" never_yields forks=3 [ nice=10 busy=stop ] busy=1000 gemm=200 touch=stop
+check "nor one that has set its own count" never_yields forks=3 [ set=1 gemm=200 ]
 
 through_a_shell() {
     "${AUTO[@]}" sh -c "$POOLS count=1 touch=a gemm=b & sh -c '$POOLS count=1 touch=b gemm=a; true'; wait \$!"
@@ -28,7 +57,7 @@ check "whatever their kinship" through_a_shell
 callers() {
     pools_on "$ENVS/torch/lib/libomp.so"
     start_under auto BLAS="$1" ./pools threads=2 [ gemm=seen ] join team=yes touch=whole idle=stop
-    await_change '.kind == "set_threads" and .applied == 1'
+    await_change '.kind == "set_threads" and .applied == 1 and (.reason | test("queued.*waited"))'
     touch seen
     wait_for test -f whole
 }

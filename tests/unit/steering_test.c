@@ -12,6 +12,7 @@ struct world {
     double hogs;                      /* other busy threads of the job */
     double normal_rate, lowered_rate; /* calls a second */
     uint64_t call_size;
+    bool is_all_or_one;
 
     struct pool_history history;
     uint64_t now_ns;
@@ -38,6 +39,7 @@ static void tick(struct world *world)
                                    .fixed = 1,
                                    .teams = 1,
                                    .count = world->cpus,
+                                   .is_all_or_one = world->is_all_or_one,
                                    .call_size = world->call_size,
                                    .steps = {(unsigned)world->calls}};
     struct shared_load shared = {.cpus = world->cpus,
@@ -45,6 +47,7 @@ static void tick(struct world *world)
                                  .fixed = world->workers + world->hogs,
                                  .contenders = contenders,
                                  .teams = world->workers,
+                                 .callers = world->workers,
                                  .blas_run = run * world->workers};
     world->reasons[pool_decide(&world->history, &process, &shared,
                                world->now_ns + 100000 * MILLISECONDS, true)]++;
@@ -91,7 +94,10 @@ static void test_help_is_kept(void)
     struct world world = {2, 2, .normal_rate = 25, .lowered_rate = 75};
     count_after(&world, 60000);
     tap_ok(world.lowered_ms > 59500, "a cure holds, though the calls were too few to prove it");
-    tap_ok(world.reasons[REASON_TRY_WITHOUT] > 0, "and is tried anew in time");
+    world = (struct world){8, 2, .normal_rate = 25, .lowered_rate = 75};
+    count_after(&world, 60000);
+    tap_ok(world.reasons[REASON_TRY_WITHOUT] > 0,
+           "one that leaves room to gain is tried anew in time");
 
     /* Quick calls while it is measured before the change, and slow ones from then on. */
     world = (struct world){2, 2, .normal_rate = 5000, .lowered_rate = 1000};
@@ -121,6 +127,53 @@ static void test_bursts(void)
     tap_ok(world.lowered_ms <= 100, "bursts that end as soon as it acts are then ignored");
 }
 
+static void test_many_cpus(void)
+{
+    struct world world = {16, 10, .normal_rate = 1, .lowered_rate = 400};
+    tap_int(count_after(&world, 100), 1, "ten teams get no more threads than 16 CPUs hold");
+
+    world = (struct world){16, 16, .normal_rate = 1, .lowered_rate = 400};
+    pool_take_yield(&world.history, 100000 * MILLISECONDS);
+    count_after(&world, 600000);
+    tap_int(world.lowered_ms, 600000, "workers that fill the CPUs are never tried on full teams");
+    world.workers = 1;
+    tap_int(count_after(&world, 200), 1, "the last of a batch keeps its count for a moment");
+    tap_int(count_after(&world, 200), 16, "and then has every CPU");
+
+    world = (struct world){16, 1, .normal_rate = 1000, .lowered_rate = 800};
+    for (int spell = 0; spell < 20; spell++) {
+        world.hogs = 1;
+        count_after(&world, 400);
+        world.hogs = 0;
+        count_after(&world, 100);
+    }
+    tap_int(world.lowered_ms, 0, "one thread too many, for a moment, changes nothing");
+    world = (struct world){16, 1, 1, .normal_rate = 100, .lowered_rate = 800};
+    tap_int(count_after(&world, 1500), 15, "one that stays gets its CPU");
+    world = (struct world){16, 1, 1, .normal_rate = 1000, .lowered_rate = 1050};
+    tap_int(count_after(&world, 1200), 16, "but only where that clearly helps");
+
+    world = (struct world){16, 2, .normal_rate = 100, .lowered_rate = 800, .is_all_or_one = true};
+    tap_int(count_after(&world, 1000), 16, "a count that must be all or one is not halved");
+    world.workers = 8;
+    tap_int(count_after(&world, 1000), 1, "and is 1 among many");
+}
+
+static void test_wrong_yield(void)
+{
+    struct world world = {16, 1, .normal_rate = 1000, .lowered_rate = 100};
+    int yields = 0;
+    for (int period = 0; period < 600; period++) {
+        count_after(&world, 100);
+        if (pool_may_yield(&world.history)) {
+            pool_take_yield(&world.history, world.history.now.time_ns);
+            yields++;
+        }
+    }
+    tap_ok(yields > 0 && world.lowered_ms <= 50 * yields, "a needless yield is over within 50 ms");
+    tap_ok(yields <= 8, "and is soon allowed only seldom");
+}
+
 int main(void)
 {
     test_workers_come_and_go();
@@ -128,5 +181,7 @@ int main(void)
     test_help_is_kept();
     test_long_calls();
     test_bursts();
+    test_many_cpus();
+    test_wrong_yield();
     return tap_done();
 }

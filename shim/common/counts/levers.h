@@ -17,7 +17,7 @@
 /* What one core does in about 50 ms. */
 #define LEVER_SHORT_CALL UINT64_C(1000000000)
 #define LEVER_SAMPLES 16
-#define LEVER_FIRST_LOOKS 8
+#define LEVER_FIRST_LOOKS 16
 /* In a tick, of a BLAS that is lowered or counted. Calls that come faster are too short for
  * threads. */
 #define LEVER_CALLS_MOST 32768
@@ -26,6 +26,7 @@ struct lever_facts {
     enum lever_kind kind;
     uint32_t library;              /* name */
     int normal;                    /* the library's own value */
+    bool is_all_or_one;            /* no count between is safe */
     uint64_t address;              /* of an int, or 0 */
     uint64_t data_start, data_end; /* where the locks lie on which its callers queue */
     /* A number in the process's memory, which shows that it is still the same program. */

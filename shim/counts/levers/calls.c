@@ -60,11 +60,9 @@ static bool count_set_to_one(struct offer *offer, struct lever *lever, int from,
     return is_set;
 }
 
-static void offer_yield(struct offer *offer, const struct crowd *crowd, uint64_t now_ns)
+static void offer_yield(struct offer *offer, struct lever *lever, const struct crowd *crowd,
+                        uint64_t now_ns)
 {
-    if (!offer->lever)
-        offers_resume();
-    struct lever *lever = offer->lever;
     if (!lever_is_own(lever))
         return;
     unsigned reads = lever->reads;
@@ -102,12 +100,18 @@ static void pool_start(struct offer *offer, struct lever *lever)
 
 static void large_call_begin(struct offer *offer, uint64_t size)
 {
+    struct lever *lever = offer->lever;
+    int lowered = lever ? lever->lowered : 0;
+    /* A count that the program has set stands. */
+    if (offer->facts.address &&
+        shared_load((int *)offer->facts.address) != (lowered ? lowered : offer->facts.normal))
+        return;
+    if (!lever)
+        offers_resume();
     uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     struct crowd crowd;
-    if (size <= LEVER_SHORT_CALL && !job.options.dry_run &&
-        crowd_find(&crowd, &offer->crowd, &offer->facts, offer->lever, size, now_ns))
-        offer_yield(offer, &crowd, now_ns);
-    crowd_note_call(&offer->crowd, offer->lever, now_ns);
+    if ((lever = offer->lever) && crowd_find(&crowd, &offer->crowd, lever, size, now_ns))
+        offer_yield(offer, lever, &crowd, now_ns);
 }
 
 /* Many threads may be calling, so little is written that is there already. */
@@ -115,7 +119,7 @@ bool offer_begin_call(struct offer *offer, uint64_t size)
 {
     if (!offer->facts.normal || !hook_enter())
         return false;
-    if (size >= LARGE_CALL)
+    if (size >= LARGE_CALL && !job.options.dry_run)
         large_call_begin(offer, size);
     struct lever *lever = offer->lever;
     if (!lever)

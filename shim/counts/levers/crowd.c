@@ -116,19 +116,32 @@ static int smaller(int a, int b)
     return a < b ? a : b;
 }
 
-bool crowd_find(struct crowd *crowd, const struct crowd_memory *memory,
-                const struct lever_facts *facts, struct lever *lever, uint64_t size,
-                uint64_t now_ns)
+/* Returns when the last such call began. */
+static uint64_t call_note(struct crowd_memory *memory, struct lever *lever, uint64_t now_ns)
 {
-    int lowered = lever ? lever->lowered : 0;
-    if (lowered == 1 || (lever && lever->looks_left <= 0))
+    int tid = hook_tid(), at = 0;
+    while (at < CROWD_CALLERS && memory->callers[at] != tid)
+        at++;
+    if (at == CROWD_CALLERS)
+        memory->callers[memory->next++ % CROWD_CALLERS] = tid;
+    lever->began_tid = tid;
+    lever->began_ns = now_ns;
+    return atomic_exchange(&memory->began_ns, now_ns);
+}
+
+/* Each notes its call before it looks, so of two that begin together, one sees the other. */
+bool crowd_find(struct crowd *crowd, struct crowd_memory *memory, struct lever *lever,
+                uint64_t size, uint64_t now_ns)
+{
+    const struct lever_facts *facts = &lever->facts;
+    bool has_paused = now_ns > call_note(memory, lever, now_ns) + PAUSE_NS;
+    int lowered = lever->lowered;
+    if (lowered == 1 || lever->looks_left <= 0 || size > LEVER_SHORT_CALL)
         return false;
-    bool has_paused = now_ns > memory->began_ns + PAUSE_NS;
     bool has_callers = other_callers(memory) >= CROWD_LEAST;
     if (!has_paused && !has_callers && !team_threads(NULL, now_ns))
         return false;
-    if (lever)
-        lever->looks_left--;
+    lever->looks_left--;
 
     /* The system call gives 20 less the value. */
     struct place place = {.nice = 20 - (int)sys_call(SYS_getpriority, PRIO_PROCESS, 0)};
@@ -151,20 +164,6 @@ bool crowd_find(struct crowd *crowd, const struct crowd_memory *memory,
     int enough = spare + smaller(CROWD_LEAST, crowd->cpus);
     crowd->threads = has_paused ? busy_processes(&place, enough) : 0;
     return crowd->threads >= enough;
-}
-
-void crowd_note_call(struct crowd_memory *memory, struct lever *lever, uint64_t now_ns)
-{
-    int tid = hook_tid(), at = 0;
-    while (at < CROWD_CALLERS && memory->callers[at] != tid)
-        at++;
-    if (at == CROWD_CALLERS)
-        memory->callers[memory->next++ % CROWD_CALLERS] = tid;
-    memory->began_ns = now_ns;
-    if (lever) {
-        lever->began_ns = now_ns;
-        lever->began_tid = tid;
-    }
 }
 
 void crowd_describe(struct text *text, const struct crowd *crowd)

@@ -24,11 +24,9 @@ struct crowd {
     int cpus;
 };
 
-/* `lever` is NULL in a forked child that has yet to start a pool. */
-bool crowd_find(struct crowd *crowd, const struct crowd_memory *memory,
-                const struct lever_facts *facts, struct lever *lever, uint64_t size,
-                uint64_t now_ns);
-void crowd_note_call(struct crowd_memory *memory, struct lever *lever, uint64_t now_ns);
+/* Notes that this thread begins a large call, and returns whether it would meet a crowd. */
+bool crowd_find(struct crowd *crowd, struct crowd_memory *memory, struct lever *lever,
+                uint64_t size, uint64_t now_ns);
 void crowd_describe(struct text *text, const struct crowd *crowd);
 
 #endif

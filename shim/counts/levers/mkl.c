@@ -7,6 +7,8 @@
 #include "shim/counts/levers/calls.h"
 #include "shim/counts/levers/routines.h"
 #include "shim/counts/limit.h"
+#include "shim/counts/objects.h"
+#include "shim/counts/segments.h"
 #include "shim/counts/setters.h"
 #include "shim/counts/variables.h"
 
@@ -97,6 +99,20 @@ static bool object_redirect(const struct link_map *object)
     return redirect_add(object, COUNT_FUNCTION, &how);
 }
 
+/* GNU OpenMP ends the threads that a smaller team leaves out, and their threadprivate data with
+ * them. A call on one thread starts no team. */
+static bool may_have_threadprivate(const struct link_map *object)
+{
+    if (runtime_from_path(object->l_name) ||
+        !(object_needs_version(object, "GOMP_4.0") || object_needs_version(object, "GOMP_1.0")))
+        return false;
+    struct segments segments = segments_of(object);
+    for (size_t at = 0; at < segments.count; at++)
+        if (segments.items[at].p_type == PT_TLS)
+            return true;
+    return false;
+}
+
 bool mkl_find_count(struct offer *offer, const struct link_map *first)
 {
     largest_default = limit_natural_threads();
@@ -107,7 +123,9 @@ bool mkl_find_count(struct offer *offer, const struct link_map *first)
     if (!mkl || mkl->runtime != RUNTIME_MKL || !mkl->facts.normal)
         mkl = offer;
     bool found = false;
-    for (const struct link_map *object = first; object; object = object->l_next)
+    for (const struct link_map *object = first; object; object = object->l_next) {
         found |= object_redirect(object);
+        offer->facts.is_all_or_one |= may_have_threadprivate(object);
+    }
     return found && mkl == offer;
 }

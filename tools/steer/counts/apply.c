@@ -43,6 +43,8 @@ static int short_spin_count(void)
 static int lever_wanted(struct pools *pools, const struct steered_lever *lever,
                         struct pool_setting setting)
 {
+    if (lever->facts.is_all_or_one)
+        return setting.count == 1;
     if (lever->facts.kind == LEVER_COUNT)
         return setting.count < lever->facts.normal ? setting.count : 0;
     if (setting.short_spin && !pools->short_spin_count)

@@ -12,6 +12,10 @@
 /* Other programs' bursts are common and short, so they must last longer to be believed. */
 #define PROOF_BY_JOB_NS (40 * MILLISECONDS)
 #define PROOF_BY_OTHERS_NS (90 * MILLISECONDS)
+/* On many CPUs, a thread or two too many is common and passes, and an odd count can cost a BLAS a
+ * quarter of its speed. */
+#define SLIGHT_EXCESS_PER_CPU (1 / 6.0)
+#define PROOF_OF_SLIGHT_NS (500 * MILLISECONDS)
 #define EXTRA_PROOF_MOST_NS (640 * MILLISECONDS)
 #define CROWDED_GAP_NS (500 * MILLISECONDS)
 /* A quarter of what one core does. */
@@ -80,7 +84,8 @@ static int count_that_fits(const struct process_load *process, const struct shar
                            double foreign, double slack)
 {
     double spare = process->shares_pool ? 0 : capacity_left(shared, foreign) - shared->fixed;
-    return 1 + (int)fmax(0, floor((spare + slack) / fmax(shared->teams, 1)));
+    int fits = 1 + (int)fmax(0, floor((spare + slack) / fmax(shared->teams, 1)));
+    return !process->is_all_or_one ? fits : fits * fits <= process->count ? 1 : process->count;
 }
 
 /* Other programs get no CPU time that a process's teams have. A quota makes that too uneven. */
@@ -90,7 +95,7 @@ static int count_when_queueing(const struct process_load *process, const struct 
     int fits_alone = count_that_fits(process, shared, 0, QUEUE_EXCESS);
     double team_run = (process->run - process->fixed) / fmax(process->teams, 1);
     int has = shared->capacity < shared->cpus ? 1 : 1 + (int)fmax(0, floor(team_run + 0.1));
-    return has < fits ? fits : has < fits_alone ? has : fits_alone;
+    return has < fits || process->is_all_or_one ? fits : has < fits_alone ? has : fits_alone;
 }
 
 static bool is_queueing(const struct process_load *process, const struct shared_load *shared)
@@ -157,7 +162,11 @@ static enum pool_reason consider_lowering(struct pool_history *history,
         history->queueing_count = 0;
     }
     bool by_job = excess_of(shared, 0) >= QUEUE_EXCESS;
-    uint64_t proof_ns = history->extra_proof_ns + (by_job ? PROOF_BY_JOB_NS : PROOF_BY_OTHERS_NS);
+    bool is_slight = !process->shares_pool && !shared->is_capped &&
+                     excess_of(shared, shared->foreign) < SLIGHT_EXCESS_PER_CPU * shared->capacity;
+    uint64_t proof_ns = history->extra_proof_ns + (is_slight ? PROOF_OF_SLIGHT_NS
+                                                   : by_job  ? PROOF_BY_JOB_NS
+                                                             : PROOF_BY_OTHERS_NS);
     /* The loads are averages, which at first show only a part of the crowd. */
     if (2 * stage_age_ns(history) >= proof_ns && count > history->queueing_count)
         history->queueing_count = count;
@@ -173,6 +182,7 @@ static enum pool_reason consider_lowering(struct pool_history *history,
     if (!settings_differ(wanted, history->setting))
         return REASON_NONE;
     trial_begin(history, wanted, shared->foreign);
+    history->trial.must_help = is_slight;
     return by_job ? REASON_JOB_QUEUES : REASON_OTHERS_QUEUE;
 }
 
@@ -188,6 +198,16 @@ static void trial_keep(struct pool_history *history, bool has_helped)
     history->stage = STAGE_STEADY;
 }
 
+static void trials_bar(struct pool_history *history)
+{
+    history->bar_ns *= 2;
+    do
+        history->bar_ns = doubled(history->bar_ns, RETRY_FIRST_NS, RETRY_MOST_NS);
+    while (history->bar_ns < RETRY_MOST_NS &&
+           history->bar_ns < BAR_PER_LOSS * trial_loss_ns(&history->trial));
+    history->barred_until_ns = retry_time(history->now.time_ns, history->bar_ns);
+}
+
 static enum pool_reason trial_go_on(struct pool_history *history)
 {
     enum trial_result result = trial_judge(&history->trial, &history->now);
@@ -195,12 +215,7 @@ static enum pool_reason trial_go_on(struct pool_history *history)
         trial_keep(history, result == TRIAL_HELPED);
     if (result != TRIAL_FAILED)
         return REASON_NONE;
-    history->bar_ns *= 2;
-    do
-        history->bar_ns = doubled(history->bar_ns, RETRY_FIRST_NS, RETRY_MOST_NS);
-    while (history->bar_ns < RETRY_MOST_NS &&
-           history->bar_ns < BAR_PER_LOSS * trial_loss_ns(&history->trial));
-    history->barred_until_ns = retry_time(history->now.time_ns, history->bar_ns);
+    trials_bar(history);
     history->setting = history->before_trial;
     history->has_helped = false;
     history->recheck_ns = 0;
@@ -265,9 +280,13 @@ static bool consider_raising(struct pool_history *history, const struct process_
     /* Between two batches of work, all the workers would else be raised at once. */
     if (process->count && process->run < PROCESS_RUNS)
         return false;
-    if (history->stage == STAGE_ON_TRIAL && !history->has_helped)
+    if (history->stage == STAGE_ON_TRIAL && !history->has_helped) {
         history->extra_proof_ns =
             doubled(history->extra_proof_ns, PROOF_BY_JOB_NS, EXTRA_PROOF_MOST_NS);
+        /* Threads that take turns seem many while they queue behind a pool, and few without it. */
+        if (trial_is_losing(&history->trial))
+            trials_bar(history);
+    }
     if (history->yielded_ns)
         yield_judge(history, process, wanted.count);
     history->setting = wanted;

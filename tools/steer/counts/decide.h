@@ -30,6 +30,7 @@ struct process_load {
     double callers;   /* the demand of the threads that call its BLAS */
     bool shares_pool; /* among so many of them that its count should be 1, if it is to be lower */
     int count;        /* the normal one of the libraries in use whose count can be lowered, or 0 */
+    bool is_all_or_one; /* one of them has no count between */
     uint64_t call_size; /* of their last call, where that was long */
     bool spins;         /* it uses a pool whose spinning can be shortened */
     unsigned steps[STEP_KINDS];

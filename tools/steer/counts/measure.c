@@ -183,6 +183,7 @@ static void process_sum_levers(struct steered_process *process, uint64_t now_ns)
             continue;
         load->spins |= !is_count;
         team_per_caller |= borrows_threads(lever);
+        load->is_all_or_one |= lever->facts.is_all_or_one;
         if (is_count && lever->facts.normal > load->count)
             load->count = lever->facts.normal;
         if (is_count && lever->shared->last_size > load->call_size)

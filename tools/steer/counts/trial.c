@@ -102,7 +102,13 @@ enum trial_result trial_judge(struct trial *trial, const struct progress *now)
         return TRIAL_GOES_ON;
     if (stretch_steps(&trial->before, kind) < STEPS_FOR_A_RATE)
         return judge_by_cpu_time(trial);
-    return gain.likely >= 1 ? TRIAL_DID_NO_HARM : TRIAL_FAILED;
+    return gain.likely >= (trial->must_help ? SURE_GAIN : 1) ? TRIAL_DID_NO_HARM : TRIAL_FAILED;
+}
+
+bool trial_is_losing(const struct trial *trial)
+{
+    return trial->gain_is_in_steps && trial->gain < 1 &&
+           stretch_steps(&trial->before, trial_step_kind(trial)) >= STEPS_FOR_A_RATE;
 }
 
 bool trial_was_misjudged(const struct trial *trial, const struct stretch *undone)

@@ -26,6 +26,7 @@ struct stretch {
 
 struct trial {
     bool changes_count;
+    bool must_help; /* or it fails, where there are steps enough to tell */
     struct stretch before;
     struct stretch after; /* `from` has time 0 until the change has taken hold */
     struct progress settled;
@@ -41,6 +42,8 @@ enum trial_result {
 };
 
 enum trial_result trial_judge(struct trial *trial, const struct progress *now);
+/* Of one that goes on: whether the process has so far been slower. */
+bool trial_is_losing(const struct trial *trial);
 /* Of a failed trial: whether the process is slower still, now that the change is undone. Then its
  * work had changed, and not the setting's worth. */
 bool trial_was_misjudged(const struct trial *trial, const struct stretch *undone);
