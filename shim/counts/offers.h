@@ -20,7 +20,8 @@ struct offer {
     _Atomic int first_calls_left; /* the gate of a forked child, until it has a lever */
     _Atomic uint64_t restored_ns;
     struct crowd_memory crowd;
-    int (*start_pool)(void); /* where the library has one of its own, which a fork ends */
+    /* Where the library has a pool of its own, which a fork ends. */
+    void (*start_pool)(const struct offer *offer);
 };
 
 /* Given the object, the runtime and the library's name, it finds the lever, fills in its normal

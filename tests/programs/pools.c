@@ -16,6 +16,7 @@
  *   barriers=yes|no          the same at the barriers of one region, and removes `lowered` in it
  *   get, set=N               OpenBLAS's getter and setter; blocktime prints LLVM OpenMP's
  *   where                    prints the file and the name that dladdr() gives for dgemm_
+ *   limit                    allows itself 32 MiB more than it has
  *   reload                   unloads the BLAS, and loads it again
  *   touch=FILE, remove=FILE, nice=N, pin=CPU, elapsed
  *   threads=N [ ... ]        so many threads run the block; forks=N likewise
@@ -212,6 +213,16 @@ static void where_print(void)
     dprintf(1, "%s %s\n", strrchr(info.dli_fname, '/') + 1, info.dli_sname);
 }
 
+static void memory_limit(void)
+{
+    char sizes[128] = "";
+    int file = open("/proc/self/statm", O_RDONLY);
+    expect(read(file, sizes, sizeof sizes - 1) > 0, "statm cannot be read");
+    close(file);
+    rlim_t most = (rlim_t)(atol(sizes) * sysconf(_SC_PAGESIZE) + (32 << 20));
+    expect(setrlimit(RLIMIT_AS, &(struct rlimit){most, most}) == 0, "setrlimit failed");
+}
+
 static void actor_join(struct actor *actor)
 {
     while (actor->thread_count > 0)
@@ -304,6 +315,8 @@ static void word_run(struct actor *actor, char **words)
         close(creat(value, 0644));
     else if (!strcmp(key, "remove"))
         unlink(value);
+    else if (!strcmp(key, "limit"))
+        memory_limit();
     else if (!strcmp(key, "nice"))
         setpriority(PRIO_PROCESS, 0, number);
     else if (!strcmp(key, "pin"))

@@ -40,6 +40,35 @@ yield_lapses() {
 }
 judge "that lapses where the monitor does not answer" yield_lapses
 
+# The monitor is stopped, so it is the worker that must notice.
+crowd_leaves() {
+    start_under auto "$POOLS" forks=1 [ idle=go gemm=20 touch=begun gemm=left ] \
+        forks=1 [ idle=begun count=1 touch=left count=2 touch=stop ] idle=never
+    wait_for monitor_pid
+    kill -STOP "$(monitor_pid)"
+    defer kill -CONT "$(monitor_pid)"
+    touch go
+    wait_for test -f stop
+    changes | json_holds - 'any(.applied == 2 and (.reason | test("room again")))'
+}
+judge "and ends at once when the other leaves" crowd_leaves
+
+# limit_after_yield BLAS
+limit_after_yield() {
+    "${AUTO[@]}" BLAS="$1" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
+        forks=1 [ idle=begun gemm=1 limit touch=stop team=yes ]
+    changes | json_holds - 'any(.reason | test("would have queued"))'
+}
+judge "a worker that has yielded may go on to limit its memory" limit_after_yield "$OPENBLAS"
+judge "also on Debian's OpenBLAS" limit_after_yield "$DEBIAN_OPENBLAS"
+
+long_call_beside_one() {
+    "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
+        forks=1 [ idle=begun size=900 team touch=stop ] >out
+    is "$(<out)" "team yes"
+}
+check "a longer call does not yield to so few" long_call_beside_one
+
 never_yields() {
     "${AUTO[@]}" "$POOLS" "$@"
     changes | json_is - 'map(select(.reason | test("would have queued")))' '[]'

@@ -87,6 +87,10 @@ static void test_harm_is_undone(void)
     world = (struct world){2, 1, 2, .normal_rate = 12, .lowered_rate = 8};
     count_after(&world, 60000);
     tap_ok(world.lowered_ms < 3000, "so is one that hands long calls' CPU time to other work");
+
+    world = (struct world){2, 1, 0.8, .normal_rate = 12, .lowered_rate = 8};
+    count_after(&world, 60000);
+    tap_ok(world.lowered_ms < 3000, "or leaves it unused");
 }
 
 static void test_help_is_kept(void)
@@ -148,6 +152,9 @@ static void test_many_cpus(void)
         count_after(&world, 100);
     }
     tap_int(world.lowered_ms, 0, "one thread too many, for a moment, changes nothing");
+    world.hogs = 0.7;
+    count_after(&world, 5000);
+    tap_int(world.lowered_ms, 0, "nor does a part of one");
     world = (struct world){16, 1, 1, .normal_rate = 100, .lowered_rate = 800};
     tap_int(count_after(&world, 1500), 15, "one that stays gets its CPU");
     world = (struct world){16, 1, 1, .normal_rate = 1000, .lowered_rate = 1050};

@@ -45,7 +45,7 @@ struct lever *lever_add(int pid, const struct lever_facts *facts)
             continue;
         lever->facts = *facts;
         lever->lowered = lever->holds = 0;
-        lever->used = lever->counting = lever->writing = lever->wants_pool = false;
+        lever->used = lever->counting = lever->writing = false;
         lever->samples_left = LEVER_SAMPLES;
         lever->looks_left = LEVER_FIRST_LOOKS;
         lever->callers = lever->last_size = lever->began_ns = lever->lapses_ns = 0;

@@ -52,9 +52,8 @@ struct lever {
     /* The last call that was large enough for threads: when it began, and on which thread. */
     _Atomic uint64_t began_ns;
     _Atomic int began_tid;
-    _Atomic int looks_left;     /* for a crowd; the monitor grants them */
-    _Atomic uint64_t lapses_ns; /* of a yield; 0 once the monitor has taken it over */
-    _Atomic bool wants_pool;    /* the monitor would raise a count of 1, but no pool has started */
+    _Atomic int looks_left;              /* for a crowd; the monitor grants them */
+    _Atomic uint64_t lapses_ns;          /* of a yield; 0 once the monitor has taken it over */
     _Alignas(64) _Atomic unsigned calls; /* BLAS calls, or parallel regions and barriers */
 };
 

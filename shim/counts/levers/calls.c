@@ -45,55 +45,56 @@ static bool lever_is_own(const struct lever *lever)
     return lever && lever->pid == sys_call(SYS_getpid);
 }
 
-/* With the lever held. It takes the monitor's part, so that offer_restore() waits for it. */
-static bool count_set_to_one(struct offer *offer, struct lever *lever, int from, unsigned reads)
+static void lever_restore(struct offer *offer, struct lever *lever, const char *reason)
+{
+    if (!lever_is_own(lever))
+        return;
+    lever->reads++;
+    lever_hold(lever);
+    lever->lapses_ns = 0;
+    int from = lever->lowered;
+    if (from && offer->facts.address)
+        shared_change((int *)offer->facts.address, from, offer->facts.normal);
+    if (atomic_exchange(&lever->lowered, 0) && hook_enter())
+        lever_record(lever, from, 0, reason, NULL);
+    lever_unhold(lever);
+}
+
+/* With the lever held. It takes the monitor's part, so that offer_restore() waits for it. Another
+ * thread that has just restored the count may be about to read it. */
+static bool count_set_to_one(struct offer *offer, struct lever *lever, int from)
 {
     lever->writing = true;
-    bool is_set = lever->holds == 1 && lever->reads == reads;
+    bool is_set = lever->holds == 1 && from != 1 &&
+                  sys_clock_ns(CLOCK_MONOTONIC) > offer->restored_ns + RESTORED_STAYS_NS;
     if (is_set) {
         /* A child that is forked meanwhile must know to restore it. */
-        int before = atomic_exchange(&lever->lowered, 1);
-        is_set = !offer->facts.address || shared_change((int *)offer->facts.address, from, 1);
-        lever->lowered = is_set ? 1 : before;
+        lever->lowered = 1;
+        is_set = !offer->facts.address ||
+                 shared_change((int *)offer->facts.address, from ? from : offer->facts.normal, 1);
+        lever->lowered = is_set ? 1 : from;
     }
     lever->writing = false;
     return is_set;
 }
 
-static void offer_yield(struct offer *offer, struct lever *lever, const struct crowd *crowd,
-                        uint64_t now_ns)
+static void offer_yield(struct offer *offer, struct lever *lever, const struct crowd *crowd)
 {
     if (!lever_is_own(lever))
         return;
-    unsigned reads = lever->reads;
     lever_hold(lever);
     int from = lever->lowered;
-    /* Another thread may be about to read the count, and must find the normal one. */
-    if (from != 1 && now_ns > offer->restored_ns + RESTORED_STAYS_NS &&
-        count_set_to_one(offer, lever, from ? from : offer->facts.normal, reads)) {
+    if (!from && offer->start_pool)
+        offer->start_pool(offer);
+    if (count_set_to_one(offer, lever, from)) {
         lever->looks_left = 0;
         lever->samples_left = LEVER_CALLS_MOST;
-        lever->lapses_ns = now_ns + YIELD_LASTS_NS;
+        lever->lapses_ns = sys_clock_ns(CLOCK_MONOTONIC) + YIELD_LASTS_NS;
         char evidence[96];
         struct text text = text_over(evidence, sizeof evidence);
         crowd_describe(&text, crowd);
         lever_record(lever, from, 1,
                      "auto: a call's threads would have queued behind the job's own", evidence);
-    }
-    lever_unhold(lever);
-}
-
-/* As the library itself would, and on the normal count, by which it sizes the pool's buffers. */
-static void pool_start(struct offer *offer, struct lever *lever)
-{
-    if (!atomic_exchange(&lever->wants_pool, false) || !lever_is_own(lever))
-        return;
-    unsigned reads = lever->reads;
-    lever_hold(lever);
-    if (lever->lowered == 1 && shared_change((int *)offer->facts.address, 1, offer->facts.normal)) {
-        offer->start_pool();
-        if (!count_set_to_one(offer, lever, offer->facts.normal, reads))
-            offer_restore(offer, "the program looked at the count, or set it");
     }
     lever_unhold(lever);
 }
@@ -110,8 +111,14 @@ static void large_call_begin(struct offer *offer, uint64_t size)
         offers_resume();
     uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
     struct crowd crowd;
-    if ((lever = offer->lever) && crowd_find(&crowd, &offer->crowd, lever, size, now_ns))
-        offer_yield(offer, lever, &crowd, now_ns);
+    if (!(lever = offer->lever))
+        return;
+    if (crowd_find(&crowd, &offer->crowd, lever, size, now_ns)) {
+        offer_yield(offer, lever, &crowd);
+    } else if (lowered == 1 && crowd_has_left(&offer->crowd, &offer->facts, now_ns)) {
+        lever_restore(offer, lever, "auto: there is room again");
+        lever->looks_left = 1;
+    }
 }
 
 /* Many threads may be calling, so little is written that is there already. */
@@ -127,8 +134,6 @@ bool offer_begin_call(struct offer *offer, uint64_t size)
     uint64_t lapses_ns = lever->lapses_ns;
     if (lapses_ns && sys_clock_ns(CLOCK_MONOTONIC) > lapses_ns)
         offer_restore(offer, "the monitor did not take the count over");
-    if (lever->wants_pool && offer->start_pool)
-        pool_start(offer, lever);
     uint64_t caller = lever_caller_bit(hook_tid()), noted = size > LEVER_SHORT_CALL ? size : 0;
     if (!lever->used)
         lever->used = true;
@@ -141,17 +146,6 @@ bool offer_begin_call(struct offer *offer, uint64_t size)
 
 void offer_restore(struct offer *offer, const char *reason)
 {
-    struct lever *lever = offer->lever;
     offer->restored_ns = sys_clock_ns(CLOCK_MONOTONIC);
-    if (!lever_is_own(lever))
-        return;
-    lever->reads++;
-    lever_hold(lever);
-    lever->lapses_ns = 0;
-    int from = lever->lowered;
-    if (from && offer->facts.address)
-        shared_change((int *)offer->facts.address, from, offer->facts.normal);
-    if (atomic_exchange(&lever->lowered, 0) && hook_enter())
-        lever_record(lever, from, 0, reason, NULL);
-    lever_unhold(lever);
+    lever_restore(offer, offer->lever, reason);
 }

@@ -16,6 +16,11 @@
 #define CROWD_LEAST 3
 /* Larger calls than this gain so much from a team that a few callers do well to take turns. */
 #define SHARED_POOL_SIZE 100000000
+/* A longer call loses more on one thread if the crowd leaves, so it needs a larger one. */
+#define SIZE_PER_THREAD 50000000
+/* An older crowd is the monitor's to watch. */
+#define CROWD_IS_NEW_NS 100000000
+#define LOOKS_APART_NS 1000000
 #define PROCESSES_READ_MOST 256
 
 /* Where this thread runs. */
@@ -23,6 +28,13 @@ struct place {
     struct cpuset cpus;
     int nice;
 };
+
+static bool place_read(struct place *place)
+{
+    /* The system call gives 20 less the value. */
+    place->nice = 20 - (int)sys_call(SYS_getpriority, PRIO_PROCESS, 0);
+    return cpuset_get_affinity(0, &place->cpus) == 0;
+}
 
 static bool is_rival(const struct place *place, int pid, int tid)
 {
@@ -116,6 +128,11 @@ static int smaller(int a, int b)
     return a < b ? a : b;
 }
 
+static int larger(int a, int b)
+{
+    return a > b ? a : b;
+}
+
 /* Returns when the last such call began. */
 static uint64_t call_note(struct crowd_memory *memory, struct lever *lever, uint64_t now_ns)
 {
@@ -142,10 +159,11 @@ bool crowd_find(struct crowd *crowd, struct crowd_memory *memory, struct lever *
     if (!has_paused && !has_callers && !team_threads(NULL, now_ns))
         return false;
     lever->looks_left--;
+    memory->found_ns = memory->looked_ns = now_ns;
+    memory->was_alone = false;
 
-    /* The system call gives 20 less the value. */
-    struct place place = {.nice = 20 - (int)sys_call(SYS_getpriority, PRIO_PROCESS, 0)};
-    if (cpuset_get_affinity(0, &place.cpus) != 0)
+    struct place place;
+    if (!place_read(&place))
         return false;
     int cpus = cpuset_count(&place.cpus);
     *crowd = (struct crowd){.cpus = cpus > facts->normal ? cpus : facts->normal};
@@ -156,14 +174,27 @@ bool crowd_find(struct crowd *crowd, struct crowd_memory *memory, struct lever *
         return true;
     }
     int spare = crowd->cpus - (lowered ? lowered : facts->normal);
+    int for_size = (int)(size / SIZE_PER_THREAD);
     crowd->threads = team_threads(&place, now_ns);
-    if (crowd->threads >= spare + smaller(CROWD_LEAST, crowd->cpus / 2))
+    if (crowd->threads >= spare + larger(lowered ? CROWD_LEAST : 1, for_size))
         return true;
-    /* One other process is no sign: a parent still runs for a moment after it has handed out work.
-     */
-    int enough = spare + smaller(CROWD_LEAST, crowd->cpus);
+    /* One other process is no sign: a parent runs on for a moment after handing out work. */
+    int enough = spare + larger(smaller(CROWD_LEAST, crowd->cpus), for_size);
     crowd->threads = has_paused ? busy_processes(&place, enough) : 0;
     return crowd->threads >= enough;
+}
+
+/* A worker between two tasks is missed by one look, but seldom by two. */
+bool crowd_has_left(struct crowd_memory *memory, const struct lever_facts *facts, uint64_t now_ns)
+{
+    struct place place;
+    if (now_ns > memory->found_ns + CROWD_IS_NEW_NS ||
+        now_ns < memory->looked_ns + LOOKS_APART_NS || !place_read(&place))
+        return false;
+    memory->looked_ns = now_ns;
+    bool is_alone = !busy_processes(&place, 1) && !callers_at_work(memory, facts, &place) &&
+                    !team_threads(&place, now_ns);
+    return atomic_exchange(&memory->was_alone, is_alone) && is_alone;
 }
 
 void crowd_describe(struct text *text, const struct crowd *crowd)

@@ -14,6 +14,8 @@
 /* Of one library's large calls in this process. A zeroed one is ready. */
 struct crowd_memory {
     _Atomic uint64_t began_ns;
+    _Atomic uint64_t found_ns, looked_ns; /* the last search for a crowd, and look at it since */
+    _Atomic bool was_alone;               /* at that look */
     _Atomic unsigned next;
     _Atomic int callers[CROWD_CALLERS];
 };
@@ -27,6 +29,8 @@ struct crowd {
 /* Notes that this thread begins a large call, and returns whether it would meet a crowd. */
 bool crowd_find(struct crowd *crowd, struct crowd_memory *memory, struct lever *lever,
                 uint64_t size, uint64_t now_ns);
+/* Whether the crowd that was found a moment ago is gone. */
+bool crowd_has_left(struct crowd_memory *memory, const struct lever_facts *facts, uint64_t now_ns);
 void crowd_describe(struct text *text, const struct crowd *crowd);
 
 #endif

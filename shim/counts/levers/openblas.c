@@ -104,6 +104,28 @@ static const int *integer_in(const struct link_map *object, const char *name)
                : NULL;
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+/* After a fork, as the call would have: the program may go on to limit its memory or its threads.
+ * The caller holds a buffer, and each thread has taken one once it has run. */
+static void pool_start(const struct offer *offer)
+{
+    void *(*buffer_take)(int) = symbol_in(offer->object, "blas_memory_alloc", NULL);
+    void (*buffer_give)(void *) = symbol_in(offer->object, "blas_memory_free", NULL);
+    int (*run_on_each)(int threads, void (*function)(void *), void *argument, int stride) =
+        symbol_in(offer->object, "gotoblas_pthread", NULL);
+    const int *has_pool = integer_in(offer->object, "blas_server_avail");
+    bool can_start = has_pool && !*has_pool && buffer_take && buffer_give && run_on_each;
+    void *buffer = can_start ? buffer_take(0) : NULL;
+    if (buffer) {
+        run_on_each(offer->facts.normal, do_nothing, buffer, 0);
+        buffer_give(buffer);
+    }
+}
+
 static void data_find(struct offer *offer)
 {
     struct segments segments = segments_of(offer->object);
@@ -125,7 +147,7 @@ bool openblas_find_count(struct offer *offer, const struct link_map *first)
         return false;
     offer->facts.normal = *in_use;
     offer->facts.address = (uintptr_t)in_use;
-    offer->start_pool = symbol_in(offer->object, "blas_thread_init", NULL);
+    offer->start_pool = pool_start;
     data_find(offer);
     for (int way = 0; way < 4; way++) {
         struct affixes affixes = {way & 1 ? "scipy_" : "", way & 2 ? "64_" : ""};

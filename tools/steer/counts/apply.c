@@ -10,8 +10,6 @@
 /* Long enough for threads that all have a CPU to meet. Where one has none, all of it is lost. */
 #define SHORT_SPIN_NS 300
 #define CALIBRATION_SPINS 2000
-/* All the threads of a new pool spin for a while, so the room must have lasted longer than that. */
-#define POOL_IS_WORTH_NS (250 * MILLISECONDS)
 
 static const char *const reason_texts[] = {
     [REASON_NONE] = "threads still queue, and this pool is in use too",
@@ -58,9 +56,8 @@ static void evidence_describe(char *text, size_t size, const struct steered_proc
     const struct trial *trial = &process->history.trial;
     if (reason == REASON_DID_NOT_HELP)
         snprintf(text, size,
-                 trial->gain_is_in_steps
-                     ? "it made calls at %.0f%% of its earlier rate"
-                     : "it still waited, and had %.0f%% of its earlier CPU time",
+                 trial->gain_is_in_steps ? "it made calls at %.0f%% of its earlier rate"
+                                         : "its calls had %.0f%% of their earlier CPU time",
                  100 * trial->gain);
     else
         snprintf(text, size,
@@ -110,16 +107,6 @@ static bool lever_set(struct steer *steer, struct steered_lever *lever, int want
     return result == LEVER_MOVED;
 }
 
-/* OpenBLAS sizes its buffers by the count on which its pool starts, so the process must start it.
- */
-static bool lever_awaits_pool(struct steered_lever *lever, int wanted, uint64_t now_ns)
-{
-    bool lacks_pool = lever->facts.data_end && !lever->pool.size && wanted > 1;
-    lever->lacks_pool_ns = !lacks_pool ? 0 : lever->lacks_pool_ns ? lever->lacks_pool_ns : now_ns;
-    lever->shared->wants_pool = lacks_pool && now_ns - lever->lacks_pool_ns >= POOL_IS_WORTH_NS;
-    return lacks_pool;
-}
-
 void pools_apply(struct steer *steer, struct steered_process *process,
                  const struct shared_load *shared, enum pool_reason reason)
 {
@@ -127,8 +114,7 @@ void pools_apply(struct steer *steer, struct steered_process *process,
         struct steered_lever *lever = &process->levers[index];
         int from = lever->lowered;
         int wanted = lever_wanted(&steer->pools, lever, process->history.setting);
-        if (lever_awaits_pool(lever, wanted, steer->threads.now_ns) || wanted == from ||
-            lever->is_denied || lever->shared->lapses_ns ||
+        if (wanted == from || lever->is_denied || lever->shared->lapses_ns ||
             (!from && !lever_is_in_use(lever, steer->threads.now_ns)) ||
             !lever_set(steer, lever, wanted))
             continue;

@@ -15,6 +15,7 @@
 /* On many CPUs, a thread or two too many is common and passes, and an odd count can cost a BLAS a
  * quarter of its speed. */
 #define SLIGHT_EXCESS_PER_CPU (1 / 6.0)
+#define WHOLE_THREAD 0.85
 #define PROOF_OF_SLIGHT_NS (500 * MILLISECONDS)
 #define EXTRA_PROOF_MOST_NS (640 * MILLISECONDS)
 #define CROWDED_GAP_NS (500 * MILLISECONDS)
@@ -33,6 +34,8 @@
 /* A call that is under way when a crowd returns is held up, and the longer the larger that is. */
 #define PATIENCE_PER_TEAM_NS (25 * MILLISECONDS)
 #define TEAMS_WITHOUT_PATIENCE 4
+#define FEW_THREADS 3.5
+#define YIELD_SETTLES_NS (50 * MILLISECONDS)
 #define YIELD_WAS_WRONG_NS (250 * MILLISECONDS)
 
 static bool is_lowered(struct pool_setting setting)
@@ -105,6 +108,12 @@ static bool is_queueing(const struct process_load *process, const struct shared_
             (process->wait >= QUEUE_WAIT && excess_of(shared, shared->foreign) >= QUEUE_EXCESS));
 }
 
+static bool excess_is_slight(const struct process_load *process, const struct shared_load *shared)
+{
+    return !process->shares_pool && !shared->is_capped && shared->teams <= 1 &&
+           excess_of(shared, shared->foreign) < SLIGHT_EXCESS_PER_CPU * shared->capacity;
+}
+
 static void history_advance(struct pool_history *history, const struct process_load *process,
                             const struct shared_load *shared, uint64_t now_ns)
 {
@@ -112,7 +121,6 @@ static void history_advance(struct pool_history *history, const struct process_l
     double tick_s = now->time_ns ? (double)(now_ns - now->time_ns) / 1e9 : 0;
     *now = (struct progress){now_ns,
                              {process->steps[STEPS_BLAS], process->steps[STEPS_OPENMP]},
-                             now->queued_s + is_queueing(process, shared) * tick_s,
                              now->blas_run_s + shared->blas_run * tick_s};
     if (!history->setting.count || shared->teams > history->teams_most)
         history->teams_most = shared->teams;
@@ -152,7 +160,11 @@ static enum pool_reason consider_lowering(struct pool_history *history,
     bool may_lower = process->count && process->call_size <= pool_size_limit(history);
     int count = may_lower ? count_when_queueing(process, shared) : current;
     bool can_act = count < current || (process->spins && !wanted.short_spin);
-    if (!is_queueing(process, shared) || !can_act ||
+    bool by_job = excess_of(shared, 0) >= QUEUE_EXCESS;
+    bool is_slight = !is_lowered(history->setting) && excess_is_slight(process, shared);
+    /* Threads that take turns overlap by a part of a CPU. */
+    bool is_overlap = is_slight && by_job && excess_of(shared, 0) < WHOLE_THREAD;
+    if (!is_queueing(process, shared) || !can_act || is_overlap ||
         history->now.time_ns < history->barred_until_ns) {
         history->stage = STAGE_STEADY;
         return REASON_NONE;
@@ -161,9 +173,6 @@ static enum pool_reason consider_lowering(struct pool_history *history,
         stage_enter(history, STAGE_QUEUEING);
         history->queueing_count = 0;
     }
-    bool by_job = excess_of(shared, 0) >= QUEUE_EXCESS;
-    bool is_slight = !process->shares_pool && !shared->is_capped &&
-                     excess_of(shared, shared->foreign) < SLIGHT_EXCESS_PER_CPU * shared->capacity;
     uint64_t proof_ns = history->extra_proof_ns + (is_slight ? PROOF_OF_SLIGHT_NS
                                                    : by_job  ? PROOF_BY_JOB_NS
                                                              : PROOF_BY_OTHERS_NS);
@@ -233,7 +242,8 @@ static enum pool_reason compare_undone(struct pool_history *history,
         return REASON_NONE;
     history->stage = STAGE_STEADY;
     struct stretch undone = {history->stage_began, history->now};
-    if (!is_queueing(process, shared) || !trial_was_misjudged(&history->trial, &undone))
+    if (!is_queueing(process, shared) || history->trial.must_help ||
+        !trial_was_misjudged(&history->trial, &undone))
         return REASON_NONE;
     history->before_trial = history->setting;
     history->setting = history->tried;
@@ -299,11 +309,16 @@ static bool consider_raising(struct pool_history *history, const struct process_
 
 /* Where the callers keep the CPUs busy by themselves, larger teams have nothing to gain. And among
  * other teams, trying them holds every call up, for a time that grows with their number. */
-static bool recheck_is_due(struct pool_history *history, const struct shared_load *shared)
+static bool recheck_is_due(struct pool_history *history, const struct process_load *process,
+                           const struct shared_load *shared)
 {
     uint64_t now_ns = history->now.time_ns;
     if (!history->recheck_at_ns)
         return false;
+    /* A yield has had no trial, and beside a few threads that call no BLAS, one costs little. */
+    if (history->yielded_ns && history->teams_most <= 1 && !process->shares_pool &&
+        shared->fixed < FEW_THREADS && now_ns >= history->yielded_ns + YIELD_SETTLES_NS)
+        return true;
     int rivals = history->setting.count ? history->teams_most - 1 : 0;
     bool has_nothing_to_gain =
         history->setting.count && shared->callers >= CALLERS_BUSY * fmax(shared->capacity, 2);
@@ -323,12 +338,13 @@ enum pool_reason pool_decide(struct pool_history *history, const struct process_
         return trial_go_on(history);
     if (history->stage == STAGE_UNDONE)
         return compare_undone(history, process, shared);
-    if (is_lowered(history->setting) && recheck_is_due(history, shared)) {
+    if (is_lowered(history->setting) && recheck_is_due(history, process, shared)) {
         history->setting = history->has_helped ? (struct pool_setting){0} : history->before_trial;
         history->before_trial = (struct pool_setting){0};
         history->recheck_at_ns = retry_time(now_ns, RETRY_MOST_NS);
         history->stage = STAGE_STEADY;
         history->yields_from_ns = now_ns + RETRY_FIRST_NS;
+        history->yielded_ns = 0;
         return REASON_TRY_WITHOUT;
     }
     return consider_lowering(history, process, shared);
@@ -339,6 +355,7 @@ void pool_forget_count(struct pool_history *history)
     if (history->setting.count || history->stage == STAGE_UNDONE)
         history->stage = STAGE_STEADY;
     history->setting.count = history->before_trial.count = 0;
+    history->yielded_ns = 0;
 }
 
 void pool_take_yield(struct pool_history *history, uint64_t now_ns)

@@ -138,7 +138,7 @@ static void lever_note_use(struct steered_lever *lever, const struct steered_pro
                        (was_called || lever_may_be_in_a_call(lever, process, now_ns))))
         lever->used_ns = now_ns;
     /* A fork has ended the pool, which must start again on its normal count. */
-    if (!borrows_threads(lever) && !lever->pool.size && lever->lowered != 1)
+    if (!borrows_threads(lever) && !lever->pool.size)
         lever->used_ns = 0;
 }
 

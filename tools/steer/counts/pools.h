@@ -24,7 +24,6 @@ struct steered_lever {
     bool is_denied;
     /* When the monitor first saw it, and when its library was last called, and seen at work. */
     uint64_t offered_ns, called_ns, used_ns;
-    uint64_t lacks_pool_ns; /* since when its count would be higher, had its pool started */
     struct thread_sum pool; /* the threads that the library started */
     int blas_callers;       /* among those in use */
 };

@@ -15,7 +15,6 @@
 #define EARLY_LOSS_BY_COUNT 0.7
 #define EARLY_LOSS_BY_SPIN 0.8
 #define CPU_TIME_KEPT 0.85
-#define STILL_QUEUES 0.75
 
 /* A ratio of two rates, and how far chance may have moved it. */
 struct ratio {
@@ -58,17 +57,13 @@ static double blas_run(const struct stretch *stretch)
     return (stretch->to.blas_run_s - stretch->from.blas_run_s) / stretch_seconds(stretch);
 }
 
-/* Where steps are long, a short spin costs nothing. A lower count does only if the calls still
- * wait, and have merely handed their CPU time to other work. */
+/* Where steps are long, a short spin costs nothing. A lower count does, if the calls lose CPU time.
+ */
 static enum trial_result judge_by_cpu_time(struct trial *trial)
 {
-    const struct stretch *after = &trial->after;
-    double queued = (after->to.queued_s - after->from.queued_s) / stretch_seconds(after);
-    trial->gain = blas_run(after) / fmax(blas_run(&trial->before), 0.01);
+    trial->gain = blas_run(&trial->after) / fmax(blas_run(&trial->before), 0.01);
     trial->gain_is_in_steps = false;
-    return !trial->changes_count || queued < STILL_QUEUES || trial->gain >= CPU_TIME_KEPT
-               ? TRIAL_DID_NO_HARM
-               : TRIAL_FAILED;
+    return !trial->changes_count || trial->gain >= CPU_TIME_KEPT ? TRIAL_DID_NO_HARM : TRIAL_FAILED;
 }
 
 enum trial_result trial_judge(struct trial *trial, const struct progress *now)

@@ -16,7 +16,6 @@ enum step_kind {
 struct progress {
     uint64_t time_ns;
     unsigned steps[STEP_KINDS];
-    double queued_s;   /* the time in which its threads queued */
     double blas_run_s; /* of all that work on the job's BLAS calls on these CPUs */
 };
 
