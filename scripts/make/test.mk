@@ -27,7 +27,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/obj/program/%.c.o $(TOOL_ARCHI
 prove = BUILD=$(call quote,$(abspath $(BUILD))) prove --timer --failures --comments \
 	--exec 'timeout -k 10 $(1)' $(PROVE_FLAGS) $(or $(TESTS),$(2)) </dev/null
 
-.PHONY: test-programs test-setup real-setup test test-unit test-real test-long lint
+.PHONY: test-programs test-setup real-setup test test-unit test-real test-long test-gpu lint
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(TEST_PROGRAMS)
 	@:
 
@@ -55,6 +55,9 @@ test-long: real-setup ## Run the tests that are too slow for CI
 	@scripts/packages long
 	@scripts/envs long
 	@$(call prove,14400,tests/long/*.t)
+
+test-gpu: test-setup ## Run the tests that need an NVIDIA GPU, with the frameworks that python3 has
+	@$(call prove,1200,tests/gpu/*.t)
 
 lint: ## Check format, lint and layering
 	@scripts/lint

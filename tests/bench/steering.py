@@ -20,6 +20,8 @@ OPENBLAS = {"BLAS": str(ENVS / "tensorflow" / "lib" / "libopenblas.so.0")}
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 ONE_THREAD = ONE_BLAS_THREAD | {"OMP_NUM_THREADS": "1"}
 PASSIVE = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+CPUS = len(os.sched_getaffinity(0))
+HALF_THE_CPUS = dict.fromkeys(ONE_THREAD, str(CPUS // 2))
 FIRST, SECOND = sorted(os.sched_getaffinity(0))[:2]
 
 
@@ -60,6 +62,7 @@ def harms():
     yield harm("per_cpu_counter.c", [compiled("per_cpu_counter")])
     for how in ("manager", "executor"):
         yield harm(f"lone_worker.py {how}", python("tensorflow", "harms/lone_worker.py", how))
+    yield harm("callers_in_turn.py", python("tensorflow", "harms/callers_in_turn.py"))
     children = harm("short_children.py", python("tensorflow", "harms/short_children.py"))
     setting = Variant("AFFSHIM_THREADS=auto", SHIM | {"AFFSHIM_THREADS": "auto"})
     yield replace(children, variants=[*children.variants, setting])
@@ -72,34 +75,36 @@ def harms():
     yield harm("OpenMP beside niced threads", pools(niced))
 
 
-def cure(name, command, fix, broken=None, auto=AUTO, target=1.10, allowance_s=0.2):
+def cure(name, command, fix, broken=None, auto=AUTO, target=1.10, can_run_broken=CPUS <= 2):
+    """Unfixed, most of these take many minutes on more CPUs."""
     broken = broken or {}
     variants = [
         Variant("fixed by hand", fix),
-        Variant("broken", broken, rounds=1),
-        Variant("auto", broken | auto, target=target, allowance_s=allowance_s),
+        *([Variant("broken", broken, rounds=1)] if can_run_broken else []),
+        Variant("auto", broken | auto, target=target, allowance_s=0.2),
     ]
     return Case(f"cure: {name}", command, variants, rounds_least=5, has_control=False)
 
 
 def openmp_jobs(name, size, target):
     loops = [TOGETHER, "at-once", *[f"echo | {POOLS.with_name('bench_barriers')} {size}"] * 2]
-    case = cure(name, loops, ONE_THREAD, auto=AUTO_FOR_EACH, target=target)
-    # Unfixed, they can take minutes.
-    return replace(case, variants=[case.variants[0], case.variants[2]])
+    return cure(name, loops, HALF_THE_CPUS, auto=AUTO_FOR_EACH, target=target, can_run_broken=False)
 
 
 def cures():
-    nested = python("tensorflow", "nested_pools.py")
+    nested = ["env", f"TASKS={8 * CPUS}", *python("tensorflow", "nested_pools.py")]
     yield cure("nested_pools.py, fork", nested, ONE_THREAD)
     yield cure("nested_pools.py, spawn", ["env", "START=spawn", *nested], ONE_THREAD)
+    batches = python("tensorflow", "batches.py")
+    yield cure("batches.py", batches, ONE_THREAD)
+    if CPUS > 2:
+        yield cure("batches.py, two workers", ["env", "WORKERS=2", *batches], HALF_THE_CPUS)
     yield cure(
         "torch_pool.py", ["env", "STEPS=300", *python("wheels", "torch_pool.py")], ONE_THREAD
     )
     for name, environment in (("OpenBLAS", "tensorflow"), ("MKL", "torch")):
-        yield cure(
-            f"threads_blas.py, {name}", python(environment, "slow/threads_blas.py"), ONE_THREAD
-        )
+        callers = ["env", f"STEPS={16 * CPUS}", *python(environment, "slow/threads_blas.py")]
+        yield cure(f"threads_blas.py, {name}", callers, ONE_THREAD)
     yield cure(
         "an OpenMP team calls OpenBLAS",
         pools("each=4000 elapsed"),
@@ -112,7 +117,7 @@ def cures():
     yield openmp_jobs("two OpenMP jobs of 3 µs loops", 4096, target=None)
     products = ["env", f"BLAS={OPENBLAS['BLAS']}", TOGETHER, "at-once"]
     products += [f"{POOLS} gemm=2000 elapsed"] * 2
-    yield cure("two OpenBLAS jobs", products, ONE_THREAD, auto=AUTO_FOR_EACH)
+    yield cure("two OpenBLAS jobs", products, HALF_THE_CPUS, auto=AUTO_FOR_EACH)
     pinned = [
         TOGETHER,
         "at-once",
@@ -152,7 +157,7 @@ def cases():
         yield from cures_as_root()
     else:
         print("Some cures are left out: only root can make cgroups", file=sys.stderr)
-    yield phases("callers, then one", "threads=2 [ gemm=2500 ] join", ONE_THREAD, "gemm=5000")
+    yield phases("callers, then one", f"threads={CPUS} [ gemm=2500 ] join", ONE_THREAD, "gemm=5000")
     yield phases("two runtimes, then one", "both=4000", PASSIVE, "loop=400000")
 
 

@@ -103,14 +103,43 @@ busy_gpu_is_the_limit() {
     record "$PROGRAMS/phases" 2 blocking-gpu
     lacks_findings latency-bound
     has not-cpu-bound '.cause.text | test("kept its GPU busy")'
+    says 'waited on the GPU'
 }
 judge "a job that sleeps on a busy GPU is not told to overlap its requests" busy_gpu_is_the_limit
 
-# advice_works FOLDER SELECT: the wait is in a stand-in package. The printed call is then made.
+short_wait_after_start() {
+    gpus_add 1
+    cat >job.py <<'END'
+import ctypes, time
+cuda = ctypes.CDLL("libcuda.so.1")
+cuda.cuCtxSetFlags(4)
+end = time.monotonic() + 2
+while time.monotonic() < end: sum(range(10000))
+while time.monotonic() < end + 2: cuda.cuCtxSynchronize()
+END
+    record python3 "$PWD/job.py"
+    has not-cpu-bound '(.summary | test("for part of the run")) and (.cause.text | test("kept its GPU busy"))'
+}
+judge "a wait for half of the run is named too" short_wait_after_start
+
+launch_bound() {
+    gpus_add 1
+    mkdir -p site-packages/torch
+    echo 'def step(cuda): sum(range(3000000)); cuda.cuCtxSynchronize()' >site-packages/torch/ops.py
+    printf '%s\n' 'import ctypes, time, ops' 'cuda = ctypes.CDLL("libcuda.so.1")' 'cuda.cuCtxSetFlags(4)' \
+        'end = time.monotonic() + 3' 'while time.monotonic() < end: ops.step(cuda)' >job.py
+    record PYTHONPATH="$PWD/site-packages/torch" python3 "$PWD/job.py"
+    has serial '(.cause.text | test("GPU was only [0-9]+% busy")) and (.fix.text | test("CUDA graph"))'
+}
+judge "a framework that issues work slower than the GPU runs it is not told to use more cores" launch_bound
+
+# advice_works FOLDER SELECT: the wait is in a stand-in package, in an environment that is named
+# after another. The printed call is then made.
 advice_works() {
     gpus_add 2
-    mkdir -p "site-packages/$1"
-    echo 'def wait(cuda): cuda.cuCtxSynchronize()' >"site-packages/$1/sync.py"
+    local folder=$PWD/envs/torch/site-packages/$1
+    mkdir -p "$folder"
+    echo 'def wait(cuda): cuda.cuCtxSynchronize()' >"$folder/sync.py"
     cat >job.py <<'END'
 import ctypes, sys, time, sync
 n, cuda = 1, ctypes.CDLL("libcuda.so.1")
@@ -119,7 +148,7 @@ exec(sys.argv[1])
 end = time.monotonic() + 1
 while time.monotonic() < end: sync.wait(cuda)
 END
-    export PYTHONPATH=$PWD/site-packages/$1
+    export PYTHONPATH=$folder
     record AFFSHIM_PROFILE=1 python3 "$PWD/job.py" pass
     has spin-wait ".fix.text | contains(\"after $2 call\")"
     gpus_add 2
