@@ -160,6 +160,15 @@ parents_pool_spins_at_first() {
     has oversubscribed '.cause.text | startswith("each of 2 workers")'
 }
 
+blas_spins_as_it_loads() {
+    local busy='cpu=% load=50 wait=50 spin=70'
+    sketch host 'process command=python' 'sleep on=lock' \
+        "$(on_cpus 0 1 "process loads=\"$BLAS $GOMP\"" "run $busy" "thread by=$BLAS" "run to=1 $busy in=$BLAS" \
+            "thread by=$GOMP from=1" "run from=1 to=3 $busy in=$GOMP")" \
+        "$(on_cpus 0 0 "process loads=$BLAS to=1" "run to=1 $busy" "thread by=$BLAS" "run to=1 $busy in=$BLAS")"
+    has oversubscribed '(.cause.text | test("OpenMP")) and (.fix.env | has("OMP_NUM_THREADS"))'
+}
+
 team_calls_blas() {
     local call="in=$BLAS stack=\"solver:main._omp_fn.0@solver.c:8 $BLAS:dgemm\""
     sketch host "process loads=\"$BLAS $GOMP\"" "run load=66 wait=34 $call" "thread by=$GOMP" "run load=66 wait=34 cpu=1 $call" \
@@ -263,6 +272,7 @@ check "capped: an OpenMP region, but not the code outside it" capped_region
 check "capped: a switch that turns a pool off, only where its code is hot" capped_by_a_switch
 check "oversubscribed: threads that each call a threaded BLAS" callers
 check "oversubscribed: a parent whose pool spins for a moment is no worker" parents_pool_spins_at_first
+check "oversubscribed: nor is a BLAS that spins as it loads the pool to blame" blas_spins_as_it_loads
 check "oversubscribed: an OpenMP team that calls a threaded BLAS" team_calls_blas
 check "oversubscribed: a pool that is larger than its cpuset" pool_in_a_cpuset
 check "throttled: a hand-made pool, and where it starts" own_pool_under_a_quota

@@ -182,7 +182,7 @@ void offers_forked_child(void)
     each_offer (offer) {
         const struct lever *lever = atomic_exchange(&offer->lever, NULL);
         offer->first_calls_left =
-            offer->facts.kind == LEVER_COUNT && offer->facts.normal ? FIRST_CALLS : 0;
+            offer->facts.minds_crowds && offer->facts.normal ? FIRST_CALLS : 0;
         offer->gate = &offer->first_calls_left;
         offer->crowd = (struct crowd_memory){0};
         offer->restored_ns = 0;

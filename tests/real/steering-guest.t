@@ -21,9 +21,10 @@ counts_follow_workers() {
 }
 check "counts fall and rise as workers come and go" counts_follow_workers
 
-# The workers start together, and stop when all have a count of 1.
 crowd_is_met() {
-    steered AFFSHIM_TRACE="$PWD" "$POOLS" forks=16 [ busy=go gemm=1 count=1 busy=stop ] idle=seen touch=go idle=stop &
+    needs env:tensorflow
+    shim AFFSHIM_POLICY=auto BLAS="$OPENBLAS" OPENBLAS_CORETYPE=Nehalem "$POOLS" \
+        forks=16 [ busy=go gemm=1 count=1 busy=stop ] idle=seen touch=go idle=stop &
     wait_for eval '(($(count_of process_start) >= 16))'
     touch seen
     await_change '.applied == 1 and (.reason | test("would have queued.*other processes had"))'

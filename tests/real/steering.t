@@ -22,12 +22,11 @@ check "workers' counts fall, the last gets its own back, and the report says so"
 
 # A worker that comes later meets the other's team. A machine that is busy may keep that from running.
 yields() {
-    "${AUTO[@]}" BLAS="$1" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
+    "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
         forks=1 [ idle=begun gemm=200 touch=stop team=yes ]
     changes | json_holds - 'any(.applied == 1 and (.reason | test("would have queued.*threads at work")))'
 }
-judge "a call that would meet another worker's team starts on one thread" yields "$OPENBLAS"
-judge "also in MKL" yields "$MKL"
+judge "a call that would meet another worker's team starts on one thread" yields
 
 yield_lapses() {
     start_under auto "$POOLS" forks=1 [ idle=go gemm=stop ] forks=1 [ idle=go count=1 count=2 touch=stop ] idle=never
@@ -53,14 +52,12 @@ crowd_leaves() {
 }
 judge "and ends at once when the other leaves" crowd_leaves
 
-# limit_after_yield BLAS
 limit_after_yield() {
-    "${AUTO[@]}" BLAS="$1" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
+    "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
         forks=1 [ idle=begun gemm=1 limit touch=stop team=yes ]
     changes | json_holds - 'any(.reason | test("would have queued"))'
 }
-judge "a worker that has yielded may go on to limit its memory" limit_after_yield "$OPENBLAS"
-judge "also on Debian's OpenBLAS" limit_after_yield "$DEBIAN_OPENBLAS"
+judge "a worker that has yielded may go on to limit its memory" limit_after_yield
 
 long_call_beside_one() {
     "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
@@ -76,6 +73,8 @@ never_yields() {
 check "a worker that follows another does not yield" \
     never_yields gemm=50 forks=1 [ gemm=50 ] join forks=1 [ gemm=50 ] join
 check "nor one beside niced ones" never_yields forks=3 [ nice=10 busy=stop ] busy=1000 gemm=200 touch=stop
+BLAS=$DEBIAN_OPENBLAS check "nor one whose BLAS makes way as it spins" never_yields forks=3 [ gemm=200 ]
+BLAS=$MKL check "nor one on MKL" never_yields forks=3 [ gemm=200 ]
 check "nor one that has set its own count" never_yields forks=3 [ set=1 gemm=200 ]
 
 through_a_shell() {
@@ -140,6 +139,12 @@ beside_pollers() {
     changes | json_is - 'map(select(.reason | test("the job.s threads queued")))' '[]'
 }
 check "threads that poll and yield are no reason to lower a count" beside_pollers
+
+former_callers_poll() {
+    "${AUTO[@]}" "$POOLS" forks=2 [ gemm=1 poll=stop ] busy=12000 size=400 gemm=300 touch=stop
+    changes | json_is - 'map(select(.t > 0.6 and (.reason | test("the job.s threads queued"))))' '[]'
+}
+check "nor workers that do so after a call of their own" former_callers_poll
 check "nor where perf events are denied" beside_pollers "$PROGRAMS/forbid_perf" deny
 
 repeatable() {

@@ -12,7 +12,7 @@ struct world {
     double hogs;                      /* other busy threads of the job */
     double normal_rate, lowered_rate; /* calls a second */
     uint64_t call_size;
-    bool is_all_or_one;
+    bool is_all_or_one, makes_way;
 
     struct pool_history history;
     uint64_t now_ns;
@@ -40,6 +40,7 @@ static void tick(struct world *world)
                                    .teams = 1,
                                    .count = world->cpus,
                                    .is_all_or_one = world->is_all_or_one,
+                                   .minds_crowds = !world->makes_way,
                                    .call_size = world->call_size,
                                    .steps = {(unsigned)world->calls}};
     struct shared_load shared = {.cpus = world->cpus,
@@ -102,6 +103,11 @@ static void test_help_is_kept(void)
     count_after(&world, 60000);
     tap_ok(world.reasons[REASON_TRY_WITHOUT] > 0,
            "one that leaves room to gain is tried anew in time");
+
+    world = (struct world){8, 3, .normal_rate = 1000, .lowered_rate = 1050, .makes_way = true};
+    count_after(&world, 3000);
+    tap_ok(world.reasons[REASON_TRY_WITHOUT] > 0,
+           "soon, if its gain is unsure and trying is cheap");
 
     /* Quick calls while it is measured before the change, and slow ones from then on. */
     world = (struct world){2, 2, .normal_rate = 5000, .lowered_rate = 1000};
@@ -166,6 +172,20 @@ static void test_many_cpus(void)
     tap_int(count_after(&world, 1000), 1, "and is 1 among many");
 }
 
+static void test_brief_threads(void)
+{
+    struct world world = {2, 1, .normal_rate = 40, .lowered_rate = 20};
+    for (int at = 0; at < 60000; at += TICK_MS) {
+        world.hogs =
+            world.history.setting.count && world.history.stage_began.time_ns + 150 * MILLISECONDS <
+                                               world.history.now.time_ns
+                ? 0
+                : 0.6;
+        tick(&world);
+    }
+    tap_ok(world.lowered_ms < 1500, "threads that are many only behind the pool are soon ignored");
+}
+
 static void test_wrong_yield(void)
 {
     struct world world = {16, 1, .normal_rate = 1000, .lowered_rate = 100};
@@ -189,6 +209,7 @@ int main(void)
     test_long_calls();
     test_bursts();
     test_many_cpus();
+    test_brief_threads();
     test_wrong_yield();
     return tap_done();
 }

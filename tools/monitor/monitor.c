@@ -242,14 +242,17 @@ static void sampling_begin(struct monitor *monitor)
     window->due_ns = most(window->due_ns, record_now());
 }
 
+static bool trace_is_asked(const struct tree *tree)
+{
+    return tree->attached || job.control->trace.asked || job.control->id_given ||
+           job.options.stacks_per_s > 0 || job.options.profile;
+}
+
 /* Perf events and stacks cost some milliseconds to set up and to name. A short command is spared
  * that, unless someone asked to see it. */
 static uint64_t code_sampling_start(const struct monitor *monitor)
 {
-    const struct control *control = job.control;
-    bool is_asked = monitor->tree.attached || control->trace.asked || control->id_given ||
-                    job.options.stacks_per_s > 0 || job.options.profile;
-    return is_asked && live_pid(monitor) ? 0 : SHORT_COMMAND_NS;
+    return trace_is_asked(&monitor->tree) && live_pid(monitor) ? 0 : SHORT_COMMAND_NS;
 }
 
 static void thread_end(struct tree *tree, struct watched_thread *thread)
@@ -269,6 +272,7 @@ struct monitor *monitor_begin(int attached_pid)
 {
     struct monitor *monitor = memory_allocate(1, sizeof *monitor);
     monitor->tree.attached = attached_pid != 0;
+    monitor->tree.is_sparing = job.options.policy && !trace_is_asked(&monitor->tree);
     monitor->tree.on_thread_end = thread_end;
     monitor->tree.on_process_end = process_stacks_free;
     monitor->window.due_ns = monitor->steering_due_ns = NEVER;

@@ -22,7 +22,8 @@ struct pace_costs {
     uint64_t bytes;
     uint64_t trace_size;
     size_t threads;
-    size_t running; /* of those, at the last sample of stacks */
+    size_t running;  /* of those, at the last sample of stacks */
+    bool is_sparing; /* as in tree.h */
 };
 
 struct pace pace_begin(void);

@@ -78,6 +78,7 @@ struct tree {
     struct map by_pid, by_tid;
     size_t thread_count;
     bool attached;
+    bool is_sparing; /* the job is here for a policy, and not to be looked at closely */
     bool has_schedstat;
     uint64_t time_ns;   /* of the last look */
     uint64_t origin_ns; /* the trace's start, on CLOCK_BOOTTIME */

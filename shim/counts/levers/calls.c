@@ -70,8 +70,7 @@ static bool count_set_to_one(struct offer *offer, struct lever *lever, int from)
     if (is_set) {
         /* A child that is forked meanwhile must know to restore it. */
         lever->lowered = 1;
-        is_set = !offer->facts.address ||
-                 shared_change((int *)offer->facts.address, from ? from : offer->facts.normal, 1);
+        is_set = shared_change((int *)offer->facts.address, from ? from : offer->facts.normal, 1);
         lever->lowered = is_set ? 1 : from;
     }
     lever->writing = false;
@@ -84,7 +83,7 @@ static void offer_yield(struct offer *offer, struct lever *lever, const struct c
         return;
     lever_hold(lever);
     int from = lever->lowered;
-    if (!from && offer->start_pool)
+    if (!from)
         offer->start_pool(offer);
     if (count_set_to_one(offer, lever, from)) {
         lever->looks_left = 0;
@@ -104,8 +103,7 @@ static void large_call_begin(struct offer *offer, uint64_t size)
     struct lever *lever = offer->lever;
     int lowered = lever ? lever->lowered : 0;
     /* A count that the program has set stands. */
-    if (offer->facts.address &&
-        shared_load((int *)offer->facts.address) != (lowered ? lowered : offer->facts.normal))
+    if (shared_load((int *)offer->facts.address) != (lowered ? lowered : offer->facts.normal))
         return;
     if (!lever)
         offers_resume();
@@ -126,7 +124,7 @@ bool offer_begin_call(struct offer *offer, uint64_t size)
 {
     if (!offer->facts.normal || !hook_enter())
         return false;
-    if (size >= LARGE_CALL && !job.options.dry_run)
+    if (size >= LARGE_CALL && offer->facts.minds_crowds && !job.options.dry_run)
         large_call_begin(offer, size);
     struct lever *lever = offer->lever;
     if (!lever)

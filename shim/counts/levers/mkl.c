@@ -61,7 +61,7 @@ static void *before_routine(const struct redirect *redirect, const uintptr_t *ar
         return redirect->target;
     call.routine = redirect->target;
     call.size = routine_size(redirect, arguments, false);
-    offer_take_sample(redirect->context);
+    call.cap = offer_take_sample(redirect->context);
     call.has_asked = false;
     return (void *)call_with_cap;
 }
@@ -76,9 +76,7 @@ static int capped_count(int domain)
     if (!call.has_asked) {
         call.has_asked = true;
         offer_count_step(mkl);
-        bool is_too_long = offer_begin_call(mkl, call.size);
-        const struct lever *lever = mkl->lever;
-        call.cap = lever && !is_too_long ? lever->lowered : 0;
+        call.cap = offer_begin_call(mkl, call.size) ? 0 : call.cap;
     }
     return call.cap && call.cap < count ? call.cap : count;
 }

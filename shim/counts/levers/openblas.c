@@ -1,6 +1,10 @@
 /* OpenBLAS reads blas_cpu_number at the top of each routine and passes the count down, and its own
  * setter only stores one there that is no larger than the pool. So the monitor can store one too,
  * at any moment. A build on OpenMP starts no thread itself, and never comes here. */
+#include <fcntl.h>
+
+#include "shim/common/base/exports.h"
+#include "shim/common/base/sys.h"
 #include "shim/core/symbols.h"
 #include "shim/counts/levers/calls.h"
 #include "shim/counts/levers/routines.h"
@@ -126,6 +130,18 @@ static void pool_start(const struct offer *offer)
     }
 }
 
+/* Such a build's threads make way for each other, so a crowd holds no call up for long. */
+static bool spins_with_yield(const struct link_map *object)
+{
+    int descriptor = sys_open(object->l_name, O_RDONLY, 0);
+    struct exports file;
+    bool yields = descriptor >= 0 && exports_open(&file, descriptor) &&
+                  exports_has_import(&file, "sched_yield");
+    if (descriptor >= 0)
+        sys_close(descriptor);
+    return yields;
+}
+
 static void data_find(struct offer *offer)
 {
     struct segments segments = segments_of(offer->object);
@@ -148,6 +164,7 @@ bool openblas_find_count(struct offer *offer, const struct link_map *first)
     offer->facts.normal = *in_use;
     offer->facts.address = (uintptr_t)in_use;
     offer->start_pool = pool_start;
+    offer->facts.minds_crowds = !spins_with_yield(offer->object);
     data_find(offer);
     for (int way = 0; way < 4; way++) {
         struct affixes affixes = {way & 1 ? "scipy_" : "", way & 2 ? "64_" : ""};

@@ -13,6 +13,7 @@
 
 #define TURNS_AT_ONCE 8
 #define TURN_YOUNG (200 * MILLISECOND)
+#define TURN_YOUNG_SPARING SECOND
 #define TURN_OLD (5 * SECOND)
 #define AGE_IN_TURNS 10
 #define PERIOD_LEAST MILLISECOND
@@ -260,7 +261,9 @@ void profiler_update(struct profiler *profiler, const struct tree *tree, uint64_
     if (are_over) {
         profiler->turns_began_ns = tree->time_ns;
         profiler->turns_end_ns =
-            tree->time_ns + least(most(tree->time_ns / AGE_IN_TURNS, TURN_YOUNG), TURN_OLD);
+            tree->time_ns + least(most(tree->time_ns / AGE_IN_TURNS,
+                                       tree->is_sparing ? TURN_YOUNG_SPARING : TURN_YOUNG),
+                                  TURN_OLD);
     }
     candidates.count = least(candidates.count, TURNS_AT_ONCE - least(going, TURNS_AT_ONCE));
     if (profiler->source == SOURCE_PERF)

@@ -5,6 +5,7 @@
 #include "tools/monitor/emit.h"
 
 #define PERIOD_YOUNG_S 0.01
+#define PERIOD_YOUNG_SPARING_S 0.04
 #define PERIOD_OLD_S (1 / 15.0)
 #define AGE_IN_PERIODS 500
 /* Even where sampling is very slow, as under an emulator, a short job gets its samples. */
@@ -86,7 +87,9 @@ uint64_t rate_next_period(struct stack_rate *rate, const struct options *options
         period_s = 1.0 / options->stacks_per_s;
     } else {
         double youth = fmax(1 - age_s / YOUTH_S, 0);
-        period_s = fmin(fmax(age_s / AGE_IN_PERIODS, PERIOD_YOUNG_S), PERIOD_OLD_S);
+        period_s = fmin(fmax(age_s / AGE_IN_PERIODS,
+                             costs->is_sparing ? PERIOD_YOUNG_SPARING_S : PERIOD_YOUNG_S),
+                        PERIOD_OLD_S);
         period_s = fmax(period_s, cpu_needed_s(rate, costs, youth, elapsed_s));
         period_s = fmax(period_s, bytes_needed_s(rate, costs, other_bytes, youth, elapsed_s));
     }

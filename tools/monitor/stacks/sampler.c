@@ -311,6 +311,7 @@ uint64_t sampler_sample(struct stack_sampler *sampler, struct tree *tree)
         .trace_size = trace_size(),
         .threads = tree->thread_count,
         .running = sampler->running_count,
+        .is_sparing = tree->is_sparing,
     };
     uint64_t other_bytes = emit_periodic_bytes() - sampler->other_bytes;
     sampler->bytes += costs.bytes;

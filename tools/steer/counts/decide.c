@@ -192,6 +192,7 @@ static enum pool_reason consider_lowering(struct pool_history *history,
         return REASON_NONE;
     trial_begin(history, wanted, shared->foreign);
     history->trial.must_help = is_slight;
+    history->trial.has_callers = process->shares_pool;
     return by_job ? REASON_JOB_QUEUES : REASON_OTHERS_QUEUE;
 }
 
@@ -281,9 +282,8 @@ static bool consider_raising(struct pool_history *history, const struct process_
     }
     history->room_ns = history->room_ns ? history->room_ns : now_ns;
     uint64_t waited_ns = now_ns - history->room_ns;
-    uint64_t least_ns =
-        PATIENCE_LEAST_NS +
-        PATIENCE_PER_TEAM_NS * (uint64_t)fmax(history->teams_most - TEAMS_WITHOUT_PATIENCE, 0);
+    int crowd = process->minds_crowds ? history->teams_most - TEAMS_WITHOUT_PATIENCE : 0;
+    uint64_t least_ns = PATIENCE_LEAST_NS + PATIENCE_PER_TEAM_NS * (uint64_t)fmax(crowd, 0);
     if ((process->count || process->spins) &&
         (waited_ns < least_ns || waited_ns < history->patience_ns))
         return false;
@@ -293,8 +293,10 @@ static bool consider_raising(struct pool_history *history, const struct process_
     if (history->stage == STAGE_ON_TRIAL && !history->has_helped) {
         history->extra_proof_ns =
             doubled(history->extra_proof_ns, PROOF_BY_JOB_NS, EXTRA_PROOF_MOST_NS);
-        /* Threads that take turns seem many while they queue behind a pool, and few without it. */
-        if (trial_is_losing(&history->trial))
+        /* Brief threads seem many while they queue behind a pool, and few without it. */
+        if (trial_is_losing(&history->trial) ||
+            (history->trial.changes_count && process->count && history->teams_most <= 1 &&
+             !history->trial.has_callers))
             trials_bar(history);
     }
     if (history->yielded_ns)
@@ -319,7 +321,7 @@ static bool recheck_is_due(struct pool_history *history, const struct process_lo
     if (history->yielded_ns && history->teams_most <= 1 && !process->shares_pool &&
         shared->fixed < FEW_THREADS && now_ns >= history->yielded_ns + YIELD_SETTLES_NS)
         return true;
-    int rivals = history->setting.count ? history->teams_most - 1 : 0;
+    int rivals = history->setting.count && process->minds_crowds ? history->teams_most - 1 : 0;
     bool has_nothing_to_gain =
         history->setting.count && shared->callers >= CALLERS_BUSY * fmax(shared->capacity, 2);
     if (has_nothing_to_gain || (rivals > 1 && history->has_helped))

@@ -27,9 +27,10 @@ struct process_load {
     double run, wait;
     double fixed;
     int teams;
-    double callers;   /* the demand of the threads that call its BLAS */
-    bool shares_pool; /* among so many of them that its count should be 1, if it is to be lower */
-    int count;        /* the normal one of the libraries in use whose count can be lowered, or 0 */
+    double callers;    /* the demand of the threads that call its BLAS */
+    bool shares_pool;  /* among so many of them that its count should be 1, if it is to be lower */
+    int count;         /* the normal one of the libraries in use whose count can be lowered, or 0 */
+    bool minds_crowds; /* as in levers.h */
     bool is_all_or_one; /* one of them has no count between */
     uint64_t call_size; /* of their last call, where that was long */
     bool spins;         /* it uses a pool whose spinning can be shortened */

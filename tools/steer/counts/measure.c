@@ -67,6 +67,14 @@ static bool thread_queues_in_blas(const struct steered_process *process,
     return false;
 }
 
+/* A BLAS may itself yield as it waits for its team. */
+static bool thread_leads_team(const struct steered_process *process,
+                              const struct steered_thread *thread)
+{
+    return thread_calls_blas(process, thread) &&
+           (thread->seen_ns >= thread->polls_until_ns || process->has_blas_in_use);
+}
+
 /* One that polls and yields takes only what the others leave. */
 static double thread_demand(const struct steered_thread *thread, bool is_in_team)
 {
@@ -91,7 +99,7 @@ static void process_add_thread(struct steer *steer, struct steered_process *proc
         thread_queues_in_blas(process, thread, tick, steer->threads.now_ns) ? asleep : 0,
         steer->threads.tick_ns, RECENT_NS);
     struct steered_lever *lever = thread_lever(process, thread);
-    bool is_caller = !lever && thread_calls_blas(process, thread);
+    bool is_caller = !lever && thread_leads_team(process, thread);
     double demand = thread_demand(thread, lever || is_caller);
     process->load.run += thread->recent_run;
     process->load.wait += fmax(0, demand - thread->recent_run);
@@ -183,6 +191,7 @@ static void process_sum_levers(struct steered_process *process, uint64_t now_ns)
             continue;
         load->spins |= !is_count;
         team_per_caller |= borrows_threads(lever);
+        load->minds_crowds |= lever->facts.minds_crowds;
         load->is_all_or_one |= lever->facts.is_all_or_one;
         if (is_count && lever->facts.normal > load->count)
             load->count = lever->facts.normal;
@@ -224,11 +233,17 @@ static void process_reset(struct steered_process *process, uint64_t now_ns)
     process->blas_run = process->queued = 0;
     process_note_callers(process, now_ns);
     process->home = NULL;
-    bool has_blas = false;
+    bool has_blas = process->has_blas_in_use = false;
     for (size_t index = 0; index < process->lever_count; index++) {
+        bool was_at_work =
+            process->levers[index].pool.in_use || process->levers[index].shared->last_size;
         process->levers[index].pool = (struct thread_sum){0};
         process->levers[index].blas_callers = 0;
-        has_blas |= process->levers[index].facts.kind == LEVER_COUNT;
+        if (process->levers[index].facts.kind == LEVER_COUNT) {
+            has_blas = true;
+            process->has_blas_in_use |=
+                now_ns - process->levers[index].called_ns < USE_LASTS_NS || was_at_work;
+        }
     }
     /* The call that starts a pool is not seen, nor is a routine that is not watched. */
     if (has_blas && !process->caller_bits)
@@ -268,7 +283,7 @@ static double home_add_thread(struct shared_load *shared, struct steer *steer,
         return 0;
     struct steered_process *process = map_get(&steer->pools.by_pid, (uint64_t)thread->reading.pid);
     const struct steered_lever *lever = thread_lever(process, thread);
-    double demand = thread_demand(thread, thread_calls_blas(process, thread));
+    double demand = thread_demand(thread, thread_leads_team(process, thread));
     if (lever)
         shared->contenders += lever->used_ns && !thread->is_background;
     else

@@ -36,6 +36,7 @@ struct steered_process {
     /* Of the threads that are taken to call a BLAS, that ever did, and that did within a second. */
     uint64_t caller_bits, all_caller_bits, late_caller_bits;
     uint64_t earlier_caller_bits, looked_ns; /* when the levers' bits were last cleared */
+    bool has_blas_in_use;                    /* as of the last tick */
     struct thread_sum callers;
     double blas_run; /* theirs, and their teams' */
     double queued;   /* their sleep on a shared pool, where it counts as demand */

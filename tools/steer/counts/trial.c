@@ -93,10 +93,14 @@ enum trial_result trial_judge(struct trial *trial, const struct progress *now)
         return TRIAL_HELPED;
     if (gain.most < (trial->changes_count ? EARLY_LOSS_BY_COUNT : EARLY_LOSS_BY_SPIN))
         return TRIAL_FAILED;
+    if (stretch_steps(&trial->before, kind) < STEPS_FOR_A_RATE) {
+        /* A pool that still spins only adds CPU time, so a loss of it shows early. */
+        bool is_due = is_full || (age_ns >= FULL_NS && gain.likely < SURE_GAIN);
+        enum trial_result result = is_due ? judge_by_cpu_time(trial) : TRIAL_GOES_ON;
+        return is_full || result == TRIAL_FAILED ? result : TRIAL_GOES_ON;
+    }
     if (!is_full)
         return TRIAL_GOES_ON;
-    if (stretch_steps(&trial->before, kind) < STEPS_FOR_A_RATE)
-        return judge_by_cpu_time(trial);
     return gain.likely >= (trial->must_help ? SURE_GAIN : 1) ? TRIAL_DID_NO_HARM : TRIAL_FAILED;
 }
 

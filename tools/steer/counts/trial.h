@@ -25,7 +25,8 @@ struct stretch {
 
 struct trial {
     bool changes_count;
-    bool must_help; /* or it fails, where there are steps enough to tell */
+    bool has_callers; /* that share the pool */
+    bool must_help;   /* or it fails, where there are steps enough to tell */
     struct stretch before;
     struct stretch after; /* `from` has time 0 until the change has taken hold */
     struct progress settled;
