@@ -17,6 +17,7 @@
  *   get, set=N               OpenBLAS's getter and setter; blocktime prints LLVM OpenMP's
  *   where                    prints the file and the name that dladdr() gives for dgemm_
  *   limit                    allows itself 32 MiB more than it has
+ *   has_pool                 expects OpenBLAS to have started its threads
  *   reload                   unloads the BLAS, and loads it again
  *   touch=FILE, remove=FILE, nice=N, pin=CPU, elapsed
  *   threads=N [ ... ]        so many threads run the block; forks=N likewise
@@ -291,6 +292,8 @@ static bool library_run(const char *key, int number)
         ((void (*)(int))blas_symbol("openblas_set_num_threads"))(number);
     else if (!strcmp(key, "blocktime"))
         dprintf(1, "%d\n", ((int (*)(void))dlsym(RTLD_DEFAULT, "kmp_get_blocktime"))());
+    else if (!strcmp(key, "has_pool"))
+        expect(*(int *)blas_symbol("blas_server_avail"), "the pool has not started");
     else if (!strcmp(key, "where"))
         where_print();
     else if (!strcmp(key, "reload") && dlclose(blas) == 0)

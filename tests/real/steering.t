@@ -52,12 +52,13 @@ crowd_leaves() {
 }
 judge "and ends at once when the other leaves" crowd_leaves
 
+# A program may count on that, to pin the threads or to give them its signal mask.
 limit_after_yield() {
     "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
-        forks=1 [ idle=begun gemm=1 limit touch=stop team=yes ]
+        forks=1 [ idle=begun gemm=1 has_pool limit touch=stop team=yes ]
     changes | json_holds - 'any(.reason | test("would have queued"))'
 }
-judge "a worker that has yielded may go on to limit its memory" limit_after_yield
+judge "a first call starts the pool though it yields, so the worker may then limit its memory" limit_after_yield
 
 long_call_beside_one() {
     "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \

@@ -123,6 +123,16 @@ static void test_long_calls(void)
     world.call_size = 20 * LEVER_SHORT_CALL;
     tap_int(count_after(&world, 3000), 2, "calls of a second keep their threads through a spell");
     tap_int(count_after(&world, 1500), 1, "but not once it has lasted four times as long");
+
+    world = (struct world){2, 2, .normal_rate = 1, .lowered_rate = 1};
+    world.call_size = 4 * LEVER_SHORT_CALL;
+    for (int batch = 0; batch < 50; batch++) {
+        world.workers = 3;
+        count_after(&world, 75);
+        world.workers = 1;
+        count_after(&world, 125);
+    }
+    tap_int(world.lowered_ms, 0, "nor do brief spells add up to that");
 }
 
 static void test_bursts(void)

@@ -14,7 +14,9 @@
 #define EXTRA_PROOF_MOST_NS (640 * MILLISECONDS)
 #define CROWDED_GAP_NS (500 * MILLISECONDS)
 /* A quarter of what one core does. */
-#define SIZE_PER_CROWDED_NS 5
+#define SIZE_PER_CROWDED_S 5e9
+/* A crowd that is there under three quarters of the time earns no longer calls. */
+#define ROOM_WEIGHT 3
 
 #define UNDONE_NS (70 * MILLISECONDS)
 #define RETRY_FIRST_NS (500 * MILLISECONDS)
@@ -74,15 +76,22 @@ static void history_advance(struct pool_history *history, const struct process_l
                              now->blas_run_s + shared->blas_run * tick_s};
     if (!history->setting.count || shared->teams > history->teams_most)
         history->teams_most = shared->teams;
-    if (!history->crowded_end_ns || now_ns - history->crowded_end_ns > CROWDED_GAP_NS)
+    if (!history->crowded_end_ns || now_ns - history->crowded_end_ns > CROWDED_GAP_NS) {
         history->crowded_ns = history->crowded_end_ns = now_ns;
+        history->without_room_s = 0;
+    }
+    bool has_room =
+        count_that_fits(process, shared, shared->foreign, ROOM_EXCESS) >= process->count;
+    if (process->count)
+        history->without_room_s =
+            fmax(0, history->without_room_s + (has_room ? -ROOM_WEIGHT * tick_s : tick_s));
     if (is_lowered(history->setting) || is_queueing(process, shared))
         history->crowded_end_ns = now_ns;
 }
 
 uint64_t pool_size_limit(const struct pool_history *history)
 {
-    return LEVER_SHORT_CALL + SIZE_PER_CROWDED_NS * (history->crowded_end_ns - history->crowded_ns);
+    return LEVER_SHORT_CALL + (uint64_t)(SIZE_PER_CROWDED_S * history->without_room_s);
 }
 
 static void trial_begin(struct pool_history *history, struct pool_setting wanted, double foreign)

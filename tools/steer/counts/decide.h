@@ -68,6 +68,7 @@ struct pool_history {
     struct progress stage_began;
     int queueing_count;                  /* the most that any tick of that stage would leave */
     uint64_t crowded_ns, crowded_end_ns; /* the latest spell of queueing, or of being lowered */
+    double without_room_s;               /* within it, less a multiple of the time with room */
 
     /* Of the last lowering. */
     struct trial trial;
