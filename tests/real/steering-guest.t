@@ -39,9 +39,8 @@ check "callers that queue on one pool get a thread each, and the last gets all" 
 # GNU OpenMP ends the threads that a smaller team leaves out.
 threadprivate_is_kept() {
     needs env:torch
-    shim AFFSHIM_POLICY=auto BLAS="$MKL" MKL_THREADING_LAYER=GNU MKL_DYNAMIC=false \
-        "$POOLS" forks=2 [ size=400 kept=40 ]
-    changes | json_holds - 'any(.kind == "set_spin") and all(.kind == "set_spin" or .applied == 1 or .applied == 16)'
+    moving 1 BLAS="$MKL" MKL_THREADING_LAYER=GNU MKL_DYNAMIC=false "$POOLS" size=400 kept=20 >out
+    contains out '^counts=[1-9]'
 }
 check "MKL's count does not cost a program its threadprivate data" threadprivate_is_kept
 

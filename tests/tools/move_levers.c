@@ -17,6 +17,8 @@
 static int lever_at_random(const struct lever *lever)
 {
     int values = lever->facts.kind == LEVER_COUNT ? lever->facts.normal : 2 * SHORT_SPIN;
+    if (lever->facts.is_all_or_one)
+        return (int)(random() % 2);
     return random() % 2 ? 1 + (int)(random() % (values - 1)) : 0;
 }
 
