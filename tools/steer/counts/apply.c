@@ -82,8 +82,7 @@ static void move_say(const struct steer *steer, const struct steered_lever *leve
     steer_say(line);
 }
 
-/* The kernel logs each denial, so the lever is not tried again. */
-static void lever_note_denial(struct pools *pools, struct steered_lever *lever)
+void lever_note_denial(struct pools *pools, struct steered_lever *lever)
 {
     lever->is_denied = true;
     if (!pools->has_told_denial)

@@ -22,11 +22,13 @@ static struct steered_process *process_take(struct pools *pools, int pid)
 }
 
 /* Writing the same count shows that the monitor will be able to raise it. */
-static void lever_take_yield(struct steered_process *process, struct steered_lever *lever)
+static void lever_take_yield(struct pools *pools, struct steered_process *process,
+                             struct steered_lever *lever)
 {
     enum lever_result result =
         lever->is_denied ? LEVER_DENIED : lever_move(lever->shared, 1, lever->reads);
-    lever->is_denied = result == LEVER_DENIED;
+    if (result == LEVER_DENIED)
+        lever_note_denial(pools, lever);
     if (result != LEVER_MOVED)
         return;
     lever->shared->lapses_ns = 0;
@@ -35,7 +37,8 @@ static void lever_take_yield(struct steered_process *process, struct steered_lev
     pool_take_yield(&process->history, sys_clock_ns(CLOCK_MONOTONIC));
 }
 
-static void process_note_lever(struct steered_process *process, struct lever *shared)
+static void process_note_lever(struct pools *pools, struct steered_process *process,
+                               struct lever *shared)
 {
     struct steered_lever *lever = process->levers, *end = lever + process->lever_count;
     while (lever < end && (lever->shared != shared || lever->facts.cookie != shared->facts.cookie ||
@@ -56,7 +59,7 @@ static void process_note_lever(struct steered_process *process, struct lever *sh
             pool_forget_count(&process->history);
     }
     if (shared->lapses_ns)
-        lever_take_yield(process, lever);
+        lever_take_yield(pools, process, lever);
 }
 
 /* False where none is left. */
@@ -79,7 +82,7 @@ static void pools_gather(struct pools *pools, const struct steered_threads *thre
         struct lever *lever = levers_at(index);
         int pid = lever ? lever->pid : 0;
         if (pid > 0 && (map_get(&threads->by_tid, (uint64_t)pid) || process_is_alive(pid, 0)))
-            process_note_lever(process_take(pools, pid), lever);
+            process_note_lever(pools, process_take(pools, pid), lever);
         else if (pid > 0)
             lever_remove(lever);
     }

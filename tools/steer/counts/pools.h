@@ -68,5 +68,7 @@ bool lever_is_in_use(const struct steered_lever *lever, uint64_t now_ns);
 /* apply.c: moves the levers to the process's setting, and records why. */
 void pools_apply(struct steer *steer, struct steered_process *process,
                  const struct shared_load *shared, enum pool_reason reason);
+/* The kernel logs each denial, so the lever is not tried again. */
+void lever_note_denial(struct pools *pools, struct steered_lever *lever);
 
 #endif
