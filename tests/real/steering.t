@@ -29,12 +29,12 @@ yields() {
 judge "a call that would meet another worker's team starts on one thread" yields
 
 yield_lapses() {
-    start_under auto "$POOLS" forks=1 [ idle=go gemm=stop ] forks=1 [ idle=go count=1 count=2 touch=stop ] idle=never
+    start_under auto "$POOLS" forks=1 [ idle=go gemm=stop ] forks=1 [ idle=go count=1 count=2 touch=whole ] idle=stop
     wait_for monitor_pid
     kill -STOP "$(monitor_pid)"
     defer kill -CONT "$(monitor_pid)"
     touch go
-    wait_for test -f stop
+    wait_for test -f whole
     changes | json_holds - 'any(.applied == 2 and (.reason | test("did not take the count over")))'
 }
 judge "that lapses where the monitor does not answer" yield_lapses
@@ -42,12 +42,12 @@ judge "that lapses where the monitor does not answer" yield_lapses
 # The monitor is stopped, so it is the worker that must notice.
 crowd_leaves() {
     start_under auto "$POOLS" forks=1 [ idle=go gemm=20 touch=begun gemm=left ] \
-        forks=1 [ idle=begun count=1 touch=left count=2 touch=stop ] idle=never
+        forks=1 [ idle=begun count=1 touch=left count=2 touch=whole ] idle=stop
     wait_for monitor_pid
     kill -STOP "$(monitor_pid)"
     defer kill -CONT "$(monitor_pid)"
     touch go
-    wait_for test -f stop
+    wait_for test -f whole
     changes | json_holds - 'any(.applied == 2 and (.reason | test("room again")))'
 }
 judge "and ends at once when the other leaves" crowd_leaves
