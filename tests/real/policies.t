@@ -161,20 +161,37 @@ jobs_share() {
 }
 check "jobs take different cores, and one that dies frees its own" jobs_share
 
+stop_anywhere() {
+    kill -STOP "$1"
+}
+
+# A look reads the threads first, and /proc/stat last.
+stop_within_a_look() {
+    strace -qq -p "$1" -P /proc/stat -e inject=read:signal=STOP:when=1 -e signal=STOP -o stops &
+    wait_for grep -qs 'stopped by SIGSTOP' stops
+    kill "$!"
+    wait "$!" || true
+}
+
+# pins_outlast_suspension HOW_THE_MONITOR_STOPS
 pins_outlast_suspension() {
-    local moves job
-    start_under spread "$masks" threads=2 [ name=busy busy=stop ]
+    local job monitor
+    needs strace
+    start_under spread AFFSHIM_INTERVAL=off "$masks" threads=2 [ name=busy busy=stop ]
     job=$!
     await_masks busy "cores=2 nodes=1,1"
-    sleep 1
-    moves=$(count_of placement)
-    kill -STOP "$(pgrep -nx afftrace)" "$job"
-    sleep 1
-    kill -CONT "$job" "$(pgrep -nx afftrace)"
-    sleep 1
-    is "$(count_of placement)" "$moves"
+    monitor=$(pgrep -nx afftrace)
+    "$1" "$monitor"
+    kill -STOP "$job"
+    sleep 3
+    kill -CONT "$job" "$monitor"
+    await_masks busy "cores=2 nodes=1,1" 2
+    afftrace events --kind placement >moves
+    contains moves "it is busy"
+    lacks moves "no longer busy"
 }
-check "a job that is suspended along with its monitor keeps its pins" patiently pins_outlast_suspension
+check "a job that is suspended along with its monitor keeps its pins" pins_outlast_suspension stop_anywhere
+check "and does so if the monitor was in the middle of a look" pins_outlast_suspension stop_within_a_look
 
 pins_do_not_leak() {
     shim AFFSHIM_POLICY=spread "$PROGRAMS/pinned_births" "$PROGRAMS/first_mask" >out

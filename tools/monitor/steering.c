@@ -6,17 +6,18 @@
 #include <sys/syscall.h>
 
 #include "shim/common/base/policy.h"
+#include "shim/common/trace/record.h"
 #include "tools/monitor/access.h"
 #include "tools/monitor/contention.h"
 #include "tools/monitor/stacks/subjects.h"
 #include "tools/util/memory.h"
 
-static volatile sig_atomic_t was_continued;
+static _Atomic uint64_t continued_ns;
 
 static void on_continue(int number)
 {
     (void)number;
-    was_continued = 1;
+    continued_ns = record_now();
 }
 
 /* A scheduler suspends a job by stopping all its processes, the monitor among them. */
@@ -91,9 +92,10 @@ uint64_t steering_tick(struct steering *steering, const struct tree *tree,
         .contend = contend,
         .futex_of = futex_of,
         .observer = tree,
-        .was_suspended = was_continued,
+        /* A stop in the middle of a look spoils that tick and the next. */
+        .was_suspended = continued_ns > steering->looked_ns,
     };
-    was_continued = 0;
+    steering->looked_ns = tree->time_ns;
     return steer_tick(steering->steer, &tick);
 }
 

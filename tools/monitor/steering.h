@@ -12,6 +12,7 @@ struct steering {
     struct cpu_load load;
     struct thread_reading *threads;
     size_t room;
+    uint64_t looked_ns; /* when the last tick's look began */
 };
 
 void steering_begin(struct steering *steering, const struct options *options,
