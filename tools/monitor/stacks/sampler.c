@@ -15,12 +15,6 @@
 #include "tools/util/memory.h"
 
 #define PERIOD_FIRST (10 * MILLISECOND)
-#define LOOK_PERIOD_LEAST (40 * MILLISECOND)
-#define LOOK_REST_PER_COST 500
-/* A young job's threads may be brief, and be all that it has. */
-#define THREAD_LOOK_PERIOD_LEAST (15 * MILLISECOND)
-#define THREAD_LOOK_REST_PER_COST 100
-#define THREAD_LOOKS_UNTIL (15 * SECOND)
 /* A thread that has not run for this many samples is watched through its process's CPU clock. */
 #define STILL_SAMPLES 4
 /* Below this, a size limit leaves no room for the names in even a few stacks. */
@@ -88,7 +82,7 @@ static bool thread_check(struct stack_sampler *sampler, const struct tree *tree,
     if (tree->has_schedstat && !thread_counters_read(thread, &stacks->counters)) {
         stacks->is_asleep = false;
         /* Another may have taken its place. */
-        sampler->misses_threads |= thread->tid != thread->process->pid;
+        sampler->newcomers.misses_threads |= thread->tid != thread->process->pid;
         return false;
     }
     bool is_still = tree->has_schedstat && stacks->is_asleep && stacks->counters.turns == switches;
@@ -144,7 +138,7 @@ static void process_check(struct stack_sampler *sampler, const struct tree *tree
     if (!has_run)
         return;
     uint64_t listed = process_thread_count(process->pid);
-    sampler->misses_threads |=
+    sampler->newcomers.misses_threads |=
         listed != stacks->listed_threads && listed != (uint64_t)process->thread_count;
     stacks->listed_threads = listed;
 }
@@ -236,24 +230,6 @@ static void running_sample(struct stack_sampler *sampler)
     code_files_close();
 }
 
-/* A worker may live for less than a window, so the sampler looks for new ones itself. */
-static void newcomers_find(struct stack_sampler *sampler, struct tree *tree)
-{
-    uint64_t now_ns = record_now();
-    bool hurries = sampler->misses_threads && now_ns < THREAD_LOOKS_UNTIL;
-    uint64_t rest_ns =
-        hurries ? most(THREAD_LOOK_PERIOD_LEAST, sampler->look_cost_ns * THREAD_LOOK_REST_PER_COST)
-                : most(LOOK_PERIOD_LEAST, sampler->look_cost_ns * LOOK_REST_PER_COST);
-    if ((sampler->looked_ns && now_ns < sampler->looked_ns + rest_ns) ||
-        !(sampler->misses_threads || tree_may_grow(tree)))
-        return;
-    uint64_t before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    tree_look(tree);
-    sampler->look_cost_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-    sampler->looked_ns = tree->time_ns;
-    sampler->misses_threads = false;
-}
-
 /* Samples without a stack, or the first real ones would speak for the job's start too. */
 static void unsampled_record(struct stack_sampler *sampler, const struct tree *tree)
 {
@@ -276,7 +252,7 @@ static void threads_sample(struct stack_sampler *sampler, struct tree *tree)
 {
     if (sampler->unsampled_ns)
         unsampled_record(sampler, tree);
-    newcomers_find(sampler, tree);
+    newcomers_find(&sampler->newcomers, tree);
     uint64_t now_ns = record_now();
     sampler->weight_ns = least(now_ns - sampler->time_ns, 2 * sampler->period_ns + PERIOD_FIRST);
     if (sampler->from_ns == sampler->time_ns)

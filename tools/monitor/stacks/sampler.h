@@ -2,6 +2,7 @@
 #ifndef AFFSHIM_MONITOR_STACKS_SAMPLER_H
 #define AFFSHIM_MONITOR_STACKS_SAMPLER_H
 
+#include "tools/monitor/stacks/newcomers.h"
 #include "tools/monitor/stacks/rate.h"
 #include "tools/monitor/tree.h"
 
@@ -13,8 +14,7 @@ struct stack_sampler {
     uint64_t from_ns, time_ns;   /* the samples that are not yet recorded span this */
     uint64_t bytes, other_bytes; /* what has been accounted for */
     uint64_t unsampled_ns; /* how much of the job's start was skipped, until that is recorded */
-    uint64_t looked_ns, look_cost_ns;
-    bool misses_threads;
+    struct newcomers newcomers;
     struct running_reading *running;
     size_t running_count, running_room;
 };
