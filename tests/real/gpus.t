@@ -107,6 +107,21 @@ busy_gpu_is_the_limit() {
 }
 judge "a job that sleeps on a busy GPU is not told to overlap its requests" busy_gpu_is_the_limit
 
+# beside_a_stranger LINE CAUSE: the job repeats that line, while another program keeps its GPU busy.
+beside_a_stranger() {
+    gpus_add 1
+    "$PROGRAMS/phases" 60 blocking-gpu &
+    printf '%s\n' 'import ctypes, time' 'cuda = ctypes.CDLL("libcuda.so.1")' 'cuda.cuCtxSetFlags(4)' \
+        'cuda.cuCtxSynchronize()' 'end = time.monotonic() + 2.5' "while time.monotonic() < end: $1" >job.py
+    record python3 "$PWD/job.py"
+    has not-cpu-bound ".cause.text | test(\"$2\")"
+    never_says 'kept (its|the) GPU'
+}
+judge "another program's work on the GPU is not taken for the job's" \
+    beside_a_stranger 'time.sleep(0.5)' 'slept on timers'
+judge "a wait for such a GPU is said to be shared" \
+    beside_a_stranger 'cuda.cuCtxSynchronize()' 'other programs use too'
+
 short_wait_after_start() {
     gpus_add 1
     cat >job.py <<'END'

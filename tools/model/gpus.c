@@ -100,6 +100,14 @@ float gpu_busy(const struct model *model, const struct gpu *gpu, int slice)
     return seen.sampled_s >= SAMPLED_MIN * model->slice_s ? seen.busy_s / seen.sampled_s : -1;
 }
 
+bool process_shares_gpu(const struct process *process)
+{
+    list_each (gpu, &process->host->gpus)
+        if ((*gpu)->is_shared && gpu_has_user(*gpu, process))
+            return true;
+    return false;
+}
+
 double process_gpu_busy(const struct model *model, const struct process *process, double from,
                         double to)
 {

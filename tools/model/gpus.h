@@ -37,6 +37,8 @@ struct gpu_ledger {
 
 struct gpu_ledger gpu_ledger_make(struct arena *arena, const struct model *model);
 
+/* With other programs, so that a reading is only the most that its own work can have been. */
+bool process_shares_gpu(const struct process *process);
 /* From 0 to 1; -1 where there is no reading. */
 float gpu_busy(const struct model *model, const struct gpu *gpu, int slice);
 /* The same for the busiest of a process's GPUs, over a stretch of time. */

@@ -26,12 +26,17 @@ bool process_may_await_gpu(const struct usage *usage, const struct step *step,
     return busy < 0 || busy >= AWAITED_GPU_BUSY;
 }
 
+bool stack_is_in_driver(const struct stack *stack)
+{
+    return stack_find(stack, "libcuda.so*:*");
+}
+
 bool time_awaits_gpu(const struct usage *usage, const struct step *step,
                      const struct stack_time *time)
 {
     const struct process *process = time->thread->process;
     return process->uses_gpu &&
-           (stack_find(time->stack, "libcuda.so*:*") ||
+           (stack_is_in_driver(time->stack) ||
             process_gpu_busy(usage->model, process, step->from, step->to) >= GPU_KEPT_BUSY);
 }
 
@@ -49,6 +54,19 @@ double evidence_gpu_busy(const struct usage *usage, const struct evidence *evide
         busy_s += fmax(busy, 0) * seen->step->length;
     }
     return read_s > evidence->seconds / 2 ? busy_s / read_s : -1;
+}
+
+bool job_shares_gpu(const struct usage *usage)
+{
+    list_each (process, &usage->host->processes)
+        if (process_shares_gpu(*process))
+            return true;
+    return false;
+}
+
+bool job_kept_gpu_busy(const struct usage *usage, const struct evidence *evidence)
+{
+    return !job_shares_gpu(usage) && evidence_gpu_busy(usage, evidence, NULL) >= GPU_KEPT_BUSY;
 }
 
 static bool library_is_nccl(const struct library *library)

@@ -9,6 +9,7 @@ const struct library *process_gpu_driver(const struct process *process);
 /* Whether it uses a GPU, and no reading shows that GPU mostly idle in this step. */
 bool process_may_await_gpu(const struct usage *usage, const struct step *step,
                            const struct process *process);
+bool stack_is_in_driver(const struct stack *stack);
 /* Whether this sleep is in the driver, or while the process's GPU was seen to be busy. */
 bool time_awaits_gpu(const struct usage *usage, const struct step *step,
                      const struct stack_time *time);
@@ -16,6 +17,9 @@ bool time_awaits_gpu(const struct usage *usage, const struct step *step,
  * most of that time. */
 double evidence_gpu_busy(const struct usage *usage, const struct evidence *evidence,
                          const struct process *process);
+bool job_shares_gpu(const struct usage *usage);
+/* Only readings of GPUs that no other program uses can show that. */
+bool job_kept_gpu_busy(const struct usage *usage, const struct evidence *evidence);
 /* Whether it is a thread of NCCL's, or runs in NCCL. Its loop also calls the driver. */
 bool load_is_nccl(const struct load *load);
 /* Stands for NCCL, which may be linked into another library. */

@@ -27,8 +27,13 @@ static const struct reason *main_reason(const struct usage *usage, const struct 
 {
     static const struct reason gpu = {.cause = "it kept its GPU busy meanwhile",
                                       .advice = ADVICE_ASLEEP_ON_GPU};
-    if (evidence_gpu_busy(usage, evidence, NULL) >= GPU_KEPT_BUSY)
+    static const struct reason shared_gpu = {
+        .cause = "it waited for its GPU, which other programs use too",
+        .advice = ADVICE_SHARED_GPU};
+    if (job_kept_gpu_busy(usage, evidence))
         return &gpu;
+    if (job_shares_gpu(usage) && stack_is_in_driver(hot->stack))
+        return &shared_gpu;
     double votes[ARRAY_LENGTH(reasons)] = {0};
     /* A stack tells a select() that only sleeps from one that waits for input. */
     bool polls_sleep = hot->place && hot->waits_on == STATE_TIMER;
@@ -77,8 +82,7 @@ static void describe(struct draft *draft)
 
 static enum grade grade(const struct usage *usage, const struct evidence *evidence)
 {
-    double share = evidence_gpu_busy(usage, evidence, NULL) >= GPU_KEPT_BUSY ? SLEEPY_ON_GPU_SHARE
-                                                                             : SLEEPY_SHARE;
+    double share = job_kept_gpu_busy(usage, evidence) ? SLEEPY_ON_GPU_SHARE : SLEEPY_SHARE;
     bool lasts = evidence->seconds >= fmax(SLEEPY_MIN_S, share * usage->seconds);
     return lasts ? GRADE_NOTE : GRADE_NONE;
 }

@@ -8,6 +8,7 @@
 #include "tools/findings/words/blame.h"
 #include "tools/findings/words/places.h"
 #include "tools/findings/words/words.h"
+#include "tools/model/gpus.h"
 
 static const char interpreter[] = "libpython3*:* python3*:* python:*";
 
@@ -98,9 +99,13 @@ static bool explain_gpu_work(struct draft *draft, const struct process *process)
         return false;
     if (busy >= GPU_KEPT_BUSY) {
         draft->finding.cause.text =
-            say(draft, "it kept the GPU %d%% busy meanwhile, so more cores will not help",
+            say(draft,
+                process_shares_gpu(process)
+                    ? "it and other programs kept the GPU %d%% busy meanwhile, so more cores will "
+                      "likely not help"
+                    : "it kept the GPU %d%% busy meanwhile, so more cores will not help",
                 percent(busy, 1));
-        advise(draft, ADVICE_ASLEEP_ON_GPU);
+        advise(draft, process_shares_gpu(process) ? ADVICE_SHARED_GPU : ADVICE_ASLEEP_ON_GPU);
         return true;
     }
     draft->finding.cause.text =
