@@ -1,13 +1,10 @@
-/* From the threads' loads to those that decide.h takes. */
+/* The load of each process that offers a lever, from those of its threads. */
 #include <math.h>
 
-#include "shim/common/counts/budget.h"
+#include "tools/steer/counts/thread_load.h"
 #include "tools/steer/state.h"
 
-#define THREAD_IN_USE 0.02
 #define CALLER_IN_USE 0.1
-/* A thread that the scheduler gives far less than it wants is in nobody's way. */
-#define DEMAND_PER_RUN 4
 /* A library that pauses for less is still in use. */
 #define USE_LASTS_NS (150 * MILLISECONDS)
 /* OpenBLAS's threads spin for a while when it loads. */
@@ -17,32 +14,6 @@
  * can fill such a part of its CPUs. Half of that part is enough for them to stay so. */
 #define SHARERS_LEAST 1.3
 #define SHARERS_PER_THREAD 0.22
-
-/* As MKL does from OpenMP: a team for each caller. OpenBLAS has one pool for all its callers. */
-static bool borrows_threads(const struct steered_lever *lever)
-{
-    return lever->facts.kind == LEVER_COUNT && !lever->facts.address;
-}
-
-/* The lever of the library that started the thread, or NULL for a fixed thread. */
-static struct steered_lever *thread_lever(struct steered_process *process,
-                                          const struct steered_thread *thread)
-{
-    if (!process || !thread->state || thread->reading.tid == process->pid)
-        return NULL;
-    for (size_t index = 0; index < process->lever_count; index++) {
-        struct steered_lever *lever = &process->levers[index];
-        if (lever->facts.library == thread->state->creator && !borrows_threads(lever))
-            return lever;
-    }
-    return NULL;
-}
-
-static bool thread_calls_blas(const struct steered_process *process,
-                              const struct steered_thread *thread)
-{
-    return process && process->caller_bits & lever_caller_bit(thread->reading.tid);
-}
 
 static bool thread_called_lately(const struct steered_process *process,
                                  const struct steered_thread *thread)
@@ -65,23 +36,6 @@ static bool thread_queues_in_blas(const struct steered_process *process,
             lever_has_lock_at(&lever->facts, tick->futex_of(tick->observer, thread->reading.tid)))
             return true;
     return false;
-}
-
-/* A BLAS may itself yield as it waits for its team. */
-static bool thread_leads_team(const struct steered_process *process,
-                              const struct steered_thread *thread)
-{
-    return thread_calls_blas(process, thread) &&
-           (thread->seen_ns >= thread->polls_until_ns || process->has_blas_in_use);
-}
-
-/* One that polls and yields takes only what the others leave. */
-static double thread_demand(const struct steered_thread *thread, bool is_in_team)
-{
-    double demand = thread->is_background ? 0 : fmin(1, thread->recent_run + thread->recent_wait);
-    if (!is_in_team && thread->seen_ns < thread->polls_until_ns)
-        return 0;
-    return is_in_team ? demand : fmin(demand, DEMAND_PER_RUN * thread->usual_run);
 }
 
 bool lever_is_in_use(const struct steered_lever *lever, uint64_t now_ns)
@@ -142,11 +96,11 @@ static void lever_note_use(struct steered_lever *lever, const struct steered_pro
     bool is_working = lever->pool.in_use && (lever->facts.kind == LEVER_SPIN || lever->called_ns ||
                                              now_ns - lever->offered_ns >= POOL_STARTS_NS);
     /* On its normal count, a library whose own pool sleeps is making only small calls. */
-    if (is_working || ((lever->lowered || borrows_threads(lever)) &&
+    if (is_working || ((lever->lowered || lever_borrows_threads(lever)) &&
                        (was_called || lever_may_be_in_a_call(lever, process, now_ns))))
         lever->used_ns = now_ns;
     /* A fork has ended the pool, which must start again on its normal count. */
-    if (!borrows_threads(lever) && !lever->pool.size)
+    if (!lever_borrows_threads(lever) && !lever->pool.size)
         lever->used_ns = 0;
 }
 
@@ -190,7 +144,7 @@ static void process_sum_levers(struct steered_process *process, uint64_t now_ns)
         if (!lever_is_in_use(lever, now_ns))
             continue;
         load->spins |= !is_count;
-        team_per_caller |= borrows_threads(lever);
+        team_per_caller |= lever_borrows_threads(lever);
         load->minds_crowds |= lever->facts.minds_crowds;
         load->is_all_or_one |= lever->facts.is_all_or_one;
         if (is_count && lever->facts.normal > load->count)
@@ -218,7 +172,7 @@ static void process_note_callers(struct steered_process *process, uint64_t now_n
         struct lever *lever = process->levers[index].shared;
         bits |= is_due ? atomic_exchange(&lever->callers, 0) : lever->callers;
     }
-    process->caller_bits = process->all_caller_bits |= bits;
+    process->caller_bits |= bits;
     process->late_caller_bits = process->earlier_caller_bits | bits;
     if (is_due) {
         process->earlier_caller_bits = bits;
@@ -233,21 +187,18 @@ static void process_reset(struct steered_process *process, uint64_t now_ns)
     process->blas_run = process->queued = 0;
     process_note_callers(process, now_ns);
     process->home = NULL;
-    bool has_blas = process->has_blas_in_use = false;
+    process->has_blas = process->has_blas_in_use = false;
     for (size_t index = 0; index < process->lever_count; index++) {
         bool was_at_work =
             process->levers[index].pool.in_use || process->levers[index].shared->last_size;
         process->levers[index].pool = (struct thread_sum){0};
         process->levers[index].blas_callers = 0;
         if (process->levers[index].facts.kind == LEVER_COUNT) {
-            has_blas = true;
+            process->has_blas = true;
             process->has_blas_in_use |=
                 now_ns - process->levers[index].called_ns < USE_LASTS_NS || was_at_work;
         }
     }
-    /* The call that starts a pool is not seen, nor is a routine that is not watched. */
-    if (has_blas && !process->caller_bits)
-        process->caller_bits = lever_caller_bit(process->pid);
 }
 
 void pools_measure(struct steer *steer, const struct steer_tick *tick)
@@ -262,58 +213,4 @@ void pools_measure(struct steer *steer, const struct steer_tick *tick)
     }
     list_each (item, &steer->pools)
         process_sum_levers(*item, steer->threads.now_ns);
-}
-
-static double home_busy(const struct steer *steer, const struct cpuset *home)
-{
-    double busy = 0;
-    cpuset_each (cpu, home)
-        busy += cpu < steer->usage.cpu_limit ? steer->usage.cpus[cpu].recent_busy : 0;
-    return busy;
-}
-
-/* Returns the CPU time that it had. */
-static double home_add_thread(struct shared_load *shared, struct steer *steer,
-                              const struct cpuset *home, const struct steered_thread *thread)
-{
-    bool is_in_use =
-        thread->recent_run + thread->recent_wait + thread->recent_queued >= THREAD_IN_USE;
-    const struct mask_state *state = is_in_use ? steer_nearest_state(steer, thread) : NULL;
-    if (!state || steer_home(steer, state) != home)
-        return 0;
-    struct steered_process *process = map_get(&steer->pools.by_pid, (uint64_t)thread->reading.pid);
-    const struct steered_lever *lever = thread_lever(process, thread);
-    double demand = thread_demand(thread, thread_leads_team(process, thread));
-    if (lever)
-        shared->contenders += lever->used_ns && !thread->is_background;
-    else
-        shared->contenders += demand;
-    shared->fixed += process ? 0 : demand;
-    return thread->recent_run;
-}
-
-struct shared_load pools_measure_home(struct steer *steer, const struct cpuset *home,
-                                      const struct steer_tick *tick)
-{
-    struct shared_load shared = {.cpus = cpuset_count(home)};
-    int budget = budget_decide(shared.cpus, tick->quota, 0, steer->options->budget).threads;
-    shared.capacity = budget < shared.cpus ? budget : shared.cpus;
-    shared.is_capped = steer->options->budget && budget < shared.cpus;
-    double run = 0;
-    list_each (item, &steer->threads)
-        run += home_add_thread(&shared, steer, home, *item);
-    list_each (item, &steer->pools) {
-        const struct process_load *load = &(*item)->load;
-        if ((*item)->home != home)
-            continue;
-        /* A thread that sleeps while its team works still has a CPU to come back to. */
-        double sleeping = fmax(0, fmax(load->teams, load->spins && load->run > 0.5) - load->fixed);
-        shared.fixed += load->fixed + sleeping;
-        shared.contenders += sleeping + (*item)->queued;
-        shared.callers += load->callers;
-        shared.teams += load->teams;
-        shared.blas_run += (*item)->blas_run;
-    }
-    shared.foreign = fmax(0, home_busy(steer, home) - run);
-    return shared;
 }

@@ -33,10 +33,10 @@ struct steered_process {
     const struct cpuset *home;
     size_t lever_count;
     struct steered_lever levers[PROCESS_LEVERS_MAX];
-    /* Of the threads that are taken to call a BLAS, that ever did, and that did within a second. */
-    uint64_t caller_bits, all_caller_bits, late_caller_bits;
+    /* Of the threads that ever called a BLAS, and that did within a second. */
+    uint64_t caller_bits, late_caller_bits;
     uint64_t earlier_caller_bits, looked_ns; /* when the levers' bits were last cleared */
-    bool has_blas_in_use;                    /* as of the last tick */
+    bool has_blas, has_blas_in_use;          /* as of the last tick */
     struct thread_sum callers;
     double blas_run; /* theirs, and their teams' */
     double queued;   /* their sleep on a shared pool, where it counts as demand */
@@ -61,9 +61,11 @@ void pools_end(struct pools *pools);
 
 /* measure.c: fills in each process's load. */
 void pools_measure(struct steer *steer, const struct steer_tick *tick);
+bool lever_is_in_use(const struct steered_lever *lever, uint64_t now_ns);
+
+/* home_load.c: once each process's is known. */
 struct shared_load pools_measure_home(struct steer *steer, const struct cpuset *home,
                                       const struct steer_tick *tick);
-bool lever_is_in_use(const struct steered_lever *lever, uint64_t now_ns);
 
 /* apply.c: moves the levers to the process's setting, and records why. */
 void pools_apply(struct steer *steer, struct steered_process *process,
