@@ -3,10 +3,7 @@
 #include "shim/common/base/exports.h"
 #include "shim/common/base/installed.h"
 #include "shim/common/base/runtime.h"
-#include "shim/common/base/sys.h"
 #include "shim/counts/objects.h"
-
-#include <fcntl.h>
 
 /* Nearly any program calls sysconf and its kin, so those count only beside a use of thread numbers.
  * One that uses them and never asks for the team's size has it from elsewhere. */
@@ -20,16 +17,9 @@ static bool file_needs_default_team(const char *path)
         "omp_get_num_procs omp_get_num_procs_ GOMP_parallel_sections GOMP_sections_start";
     static const char sizes[] =
         "omp_get_num_threads omp_get_num_threads_ omp_get_max_threads omp_get_max_threads_";
-    int descriptor = sys_open(path, O_RDONLY | O_CLOEXEC, 0);
-    if (descriptor < 0)
-        return false;
-    struct exports file;
-    bool asks = exports_open(&file, descriptor) &&
-                (exports_has_import(&file, needs_all) ||
-                 (exports_has_import(&file, "omp_get_thread_num omp_get_thread_num_") &&
-                  (exports_has_import(&file, counts) || !exports_has_import(&file, sizes))));
-    sys_close(descriptor);
-    return asks;
+    return file_has_import(path, needs_all) ||
+           (file_has_import(path, "omp_get_thread_num omp_get_thread_num_") &&
+            (file_has_import(path, counts) || !file_has_import(path, sizes)));
 }
 
 static void libraries_check(const struct link_map *first, void *result)

@@ -1,5 +1,6 @@
 #include "shim/common/base/exports.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 #include "shim/common/base/hash.h"
@@ -95,6 +96,17 @@ bool exports_has_import(const struct exports *file, const char *names)
                 return true;
     }
     return false;
+}
+
+bool file_has_import(const char *path, const char *names)
+{
+    int descriptor = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    if (descriptor < 0)
+        return false;
+    struct exports file;
+    bool has = exports_open(&file, descriptor) && exports_has_import(&file, names);
+    sys_close(descriptor);
+    return has;
 }
 
 bool elf_has_section(int descriptor, const char *name)

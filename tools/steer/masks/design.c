@@ -1,8 +1,6 @@
 #include "tools/steer/masks/design.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include "shim/common/base/exports.h"
 #include "tools/machine/proc.h"
@@ -13,13 +11,7 @@
 /* Such a program may keep data for each CPU of its mask, and for no other. */
 static bool asks_for_its_cpu(int pid)
 {
-    int descriptor = open(proc_path(pid, 0, "exe").text, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    struct exports file;
-    bool asks = exports_open(&file, descriptor) && exports_has_import(&file, "sched_getcpu getcpu");
-    close(descriptor);
-    return asks;
+    return file_has_import(proc_path(pid, 0, "exe").text, "sched_getcpu getcpu");
 }
 
 /* Threads share memory, so a program may rely on their never running at once, or on a CPU that it
