@@ -5,6 +5,7 @@
 #include "shim/common/base/process.h"
 #include "shim/common/base/sys.h"
 #include "shim/core/hook.h"
+#include "shim/core/peek.h"
 #include "shim/core/symbols.h"
 #include "shim/counts/counts.h"
 #include "shim/counts/levers/calls.h"
@@ -35,6 +36,8 @@ static size_t offer_count;
 static uint64_t cookie;
 static _Atomic bool is_changing; /* a thread is changing the offers and the redirects */
 static _Atomic int unloading;    /* threads in dlclose() */
+
+static const struct link_map *_Atomic last_visited;
 
 struct look {
     struct offer wanted;
@@ -128,6 +131,31 @@ void offers_resume(void)
     is_changing = false;
 }
 
+static void new_objects_visit(const struct link_map *first, void *visit)
+{
+    const struct link_map *last = last_visited;
+    first = last && object_is_loaded(first, last) ? last->l_next : first;
+    for (const struct link_map *object = first; object; object = object->l_next)
+        last = object;
+    ((void (*)(const struct link_map *))visit)(first);
+    last_visited = last;
+}
+
+/* The loader appends to its list, so most calls need no lock. */
+bool offers_visit_new_objects(void (*visit)(const struct link_map *first_new))
+{
+    const struct link_map *last = last_visited;
+    if (last && peek_is_readable(&(struct peeker){0}, last, sizeof *last) && !last->l_next)
+        return true;
+    if (atomic_exchange(&is_changing, true))
+        return false;
+    bool can_look = !unloading;
+    if (can_look)
+        objects_visit(new_objects_visit, (void *)visit);
+    is_changing = false;
+    return can_look;
+}
+
 void offer_withdraw(struct offer *offer)
 {
     offer->facts.normal = 0;
@@ -210,6 +238,7 @@ bool offers_before_unload(void)
     if (!shared_load(&offer_count) || !change_begin())
         return false;
     unloading++;
+    last_visited = NULL;
     each_offer (offer)
         if (offer->lever)
             lever_hold(offer->lever);

@@ -20,8 +20,8 @@ struct offer {
     _Atomic int first_calls_left; /* the gate of a forked child, until it has a lever */
     _Atomic uint64_t restored_ns;
     struct crowd_memory crowd;
-    /* Where the library has a pool of its own, which a fork ends. */
-    void (*start_pool)(const struct offer *offer);
+    /* Where the library has a pool of its own, which a fork ends. False unless it then runs. */
+    bool (*start_pool)(const struct offer *offer);
 };
 
 /* Given the object, the runtime and the library's name, it finds the lever, fills in its normal
@@ -34,6 +34,9 @@ void offer_withdraw(struct offer *offer);
 
 /* A runtime is starting a thread or reading its count; `caller` is an address in it. */
 void offers_look_at(uint32_t library, enum runtime runtime, const void *caller);
+/* Calls `visit` with the first object that it has not yet been given, if there is one. After an
+ * unloading, all are new. False where it cannot look just now. */
+bool offers_visit_new_objects(void (*visit)(const struct link_map *first_new));
 /* In a forked child, offers the levers before any pool has started. */
 void offers_resume(void);
 void offers_image_start(void);

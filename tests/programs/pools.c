@@ -5,7 +5,7 @@
  *   gemm=UNTIL, loop=UNTIL   products of matrices; short OpenMP loops
  *   both=UNTIL               the two in turn
  *   each=UNTIL               products of matrices on each thread of one OpenMP region
- *   kept=UNTIL               products, between regions that expect their threadprivate data
+ *   kept=UNTIL               products, between the regions of libthreadprivate.so, which it loads
  *   busy=UNTIL, idle=FILE    works on one thread; sleeps
  *   poll=UNTIL               yields the CPU
  *   size=N                   of the matrices
@@ -19,7 +19,7 @@
  *   limit                    allows itself 32 MiB more than it has
  *   has_pool                 expects OpenBLAS to have started its threads
  *   reload                   unloads the BLAS, and loads it again
- *   touch=FILE, remove=FILE, nice=N, pin=CPU, elapsed
+ *   touch=FILE, remove=FILE, nice=N, pin=CPU, undumpable, elapsed
  *   threads=N [ ... ]        so many threads run the block; forks=N likewise
  *   join                     waits for them, as the end of a block does */
 #include <dlfcn.h>
@@ -29,6 +29,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,10 +119,10 @@ static void both(struct actor *actor)
 
 static void kept(struct actor *actor)
 {
-    static _Thread_local int steps;
-    int expected = ++steps;
-#pragma omp parallel
-    expect((steps += omp_get_thread_num() != 0) == expected, "threadprivate data is lost");
+    void *library = dlopen("libthreadprivate.so", RTLD_NOW);
+    expect(library, dlerror());
+    expect(((bool (*)(void))dlsym(library, "region_finds_its_data"))(),
+           "threadprivate data is lost");
     gemm(actor);
 }
 
@@ -320,6 +321,8 @@ static void word_run(struct actor *actor, char **words)
         unlink(value);
     else if (!strcmp(key, "limit"))
         memory_limit();
+    else if (!strcmp(key, "undumpable"))
+        prctl(PR_SET_DUMPABLE, 0);
     else if (!strcmp(key, "nice"))
         setpriority(PRIO_PROCESS, 0, number);
     else if (!strcmp(key, "pin"))

@@ -39,10 +39,11 @@ check "callers that queue on one pool get a thread each, and the last gets all" 
 # GNU OpenMP ends the threads that a smaller team leaves out.
 threadprivate_is_kept() {
     needs env:torch
-    moving 1 BLAS="$MKL" MKL_THREADING_LAYER=GNU MKL_DYNAMIC=false "$POOLS" size=400 kept=20 >out
+    moving 1 BLAS="$MKL" MKL_THREADING_LAYER=GNU MKL_DYNAMIC=false "$POOLS" size=400 "$@" >out
     contains out '^counts=[1-9]'
 }
-check "MKL's count does not cost a program its threadprivate data" threadprivate_is_kept
+check "MKL's count does not cost a program its threadprivate data" threadprivate_is_kept kept=20
+check "nor a library that is loaded after MKL has started" threadprivate_is_kept gemm=5 kept=20
 
 check "GNU OpenMP spins less beside another job's team" \
     steered "$POOLS" forks=1 [ loop=seen ] forks=1 [ loop=seen ] forks=1 [ loop=300 sleeps=yes touch=seen ]

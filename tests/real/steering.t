@@ -60,6 +60,13 @@ limit_after_yield() {
 }
 judge "a first call starts the pool though it yields, so the worker may then limit its memory" limit_after_yield
 
+pool_cannot_be_started() {
+    perl -0777 -pe 's/gotoblas_pthread/gotoblas_renamed/g' "$OPENBLAS" >libopenblas.so.0
+    LD_LIBRARY_PATH=$(dirname "$OPENBLAS") BLAS=$PWD/libopenblas.so.0 "${AUTO[@]}" "$POOLS" \
+        forks=1 [ gemm=20 touch=begun gemm=stop ] forks=1 [ idle=begun gemm=1 has_pool touch=stop ]
+}
+check "it does not yield where the library has no call to start its pool" pool_cannot_be_started
+
 long_call_beside_one() {
     "${AUTO[@]}" "$POOLS" forks=1 [ gemm=20 touch=begun gemm=stop ] \
         forks=1 [ idle=begun size=900 team touch=stop ] >out
@@ -172,6 +179,16 @@ advice_is() {
 }
 judge "the report recommends auto for workers' pools" advice_is true "$POOLS" forks=2 [ size=400 gemm=stop ]
 judge "but not where the user has chosen how to wait" advice_is false GOMP_SPINCOUNT=300000 "$POOLS" forks=2 [ loop=stop ]
+
+writes_are_denied() {
+    needs root
+    as_user env -u BLAS "${AUTO[@]}" "$POOLS" forks=2 [ undumpable loop=stop ] &
+    wait_for eval 'afftrace report --json | json_holds - "any(.notices[]; test(\"may not write\"))"'
+    touch stop
+    wait "$!"
+    changes | json_is - . '[]'
+}
+check "where the monitor may not write the job's memory, a notice says so" writes_are_denied
 
 monitor_dies() {
     start_under auto "$POOLS" forks=1 [ gemm=stop ] count=1 touch=lowered gemm=killed count=2 touch=whole

@@ -27,7 +27,7 @@ struct lever_facts {
     uint32_t library;   /* name */
     int normal;         /* the library's own value */
     bool minds_crowds;  /* its threads spin without yielding, so a crowd holds a call up */
-    bool is_all_or_one; /* no count between is safe */
+    bool is_all_or_one; /* no count between is safe; a later library can make it so */
     uint64_t address;   /* of an int, or 0 */
     uint64_t data_start, data_end; /* where the locks lie on which its callers queue */
     /* A number in the process's memory, which shows that it is still the same program. */

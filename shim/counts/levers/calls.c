@@ -83,9 +83,7 @@ static void offer_yield(struct offer *offer, struct lever *lever, const struct c
         return;
     lever_hold(lever);
     int from = lever->lowered;
-    if (!from)
-        offer->start_pool(offer);
-    if (count_set_to_one(offer, lever, from)) {
+    if ((from || offer->start_pool(offer)) && count_set_to_one(offer, lever, from)) {
         lever->looks_left = 0;
         lever->samples_left = LEVER_CALLS_MOST;
         lever->lapses_ns = sys_clock_ns(CLOCK_MONOTONIC) + YIELD_LASTS_NS;

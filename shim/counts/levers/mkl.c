@@ -66,6 +66,35 @@ static void *before_routine(const struct redirect *redirect, const uintptr_t *ar
     return (void *)call_with_cap;
 }
 
+/* GNU OpenMP ends the threads that a smaller team leaves out, and their threadprivate data with
+ * them. A call on one thread starts no team. */
+static bool may_have_threadprivate(const struct link_map *object)
+{
+    if (runtime_from_path(object->l_name) ||
+        !(object_needs_version(object, "GOMP_4.0") || object_needs_version(object, "GOMP_1.0")))
+        return false;
+    struct segments segments = segments_of(object);
+    for (size_t at = 0; at < segments.count; at++)
+        if (segments.items[at].p_type == PT_TLS)
+            return true;
+    return false;
+}
+
+static void threadprivate_find(const struct link_map *first_new)
+{
+    for (const struct link_map *object = first_new; object; object = object->l_next)
+        mkl->facts.is_all_or_one |= may_have_threadprivate(object);
+    struct lever *lever = mkl->lever;
+    if (lever && mkl->facts.is_all_or_one)
+        lever->facts.is_all_or_one = true;
+}
+
+/* Such code may be loaded at any time, and the monitor learns of it only at its next tick. */
+static bool cap_is_safe(int cap)
+{
+    return cap <= 1 || (offers_visit_new_objects(threadprivate_find) && !mkl->facts.is_all_or_one);
+}
+
 /* A count outside the range of MKL's defaults is the program's choice, or that of a call inside a
  * parallel region. */
 static int capped_count(int domain)
@@ -76,7 +105,7 @@ static int capped_count(int domain)
     if (!call.has_asked) {
         call.has_asked = true;
         offer_count_step(mkl);
-        call.cap = offer_begin_call(mkl, call.size) ? 0 : call.cap;
+        call.cap = offer_begin_call(mkl, call.size) || !cap_is_safe(call.cap) ? 0 : call.cap;
     }
     return call.cap && call.cap < count ? call.cap : count;
 }
@@ -95,20 +124,6 @@ static bool object_redirect(const struct link_map *object)
         routines_redirect(object, (struct routine_naming){"mkl_blas_", "mkl_lapack_", ""}, how);
     how.handler = before_count;
     return redirect_add(object, COUNT_FUNCTION, &how);
-}
-
-/* GNU OpenMP ends the threads that a smaller team leaves out, and their threadprivate data with
- * them. A call on one thread starts no team. */
-static bool may_have_threadprivate(const struct link_map *object)
-{
-    if (runtime_from_path(object->l_name) ||
-        !(object_needs_version(object, "GOMP_4.0") || object_needs_version(object, "GOMP_1.0")))
-        return false;
-    struct segments segments = segments_of(object);
-    for (size_t at = 0; at < segments.count; at++)
-        if (segments.items[at].p_type == PT_TLS)
-            return true;
-    return false;
 }
 
 bool mkl_find_count(struct offer *offer, const struct link_map *first)

@@ -1,10 +1,7 @@
 /* OpenBLAS reads blas_cpu_number at the top of each routine and passes the count down, and its own
  * setter only stores one there that is no larger than the pool. So the monitor can store one too,
  * at any moment. A build on OpenMP starts no thread itself, and never comes here. */
-#include <fcntl.h>
-
 #include "shim/common/base/exports.h"
-#include "shim/common/base/sys.h"
 #include "shim/core/symbols.h"
 #include "shim/counts/levers/calls.h"
 #include "shim/counts/levers/routines.h"
@@ -115,7 +112,7 @@ static void do_nothing(void *unused)
 
 /* After a fork, as the call would have: the program may go on to limit its memory or its threads.
  * The caller holds a buffer, and each thread has taken one once it has run. */
-static void pool_start(const struct offer *offer)
+static bool pool_start(const struct offer *offer)
 {
     void *(*buffer_take)(int) = symbol_in(offer->object, "blas_memory_alloc", NULL);
     void (*buffer_give)(void *) = symbol_in(offer->object, "blas_memory_free", NULL);
@@ -128,18 +125,7 @@ static void pool_start(const struct offer *offer)
         run_on_each(offer->facts.normal, do_nothing, buffer, 0);
         buffer_give(buffer);
     }
-}
-
-/* Such a build's threads make way for each other, so a crowd holds no call up for long. */
-static bool spins_with_yield(const struct link_map *object)
-{
-    int descriptor = sys_open(object->l_name, O_RDONLY, 0);
-    struct exports file;
-    bool yields = descriptor >= 0 && exports_open(&file, descriptor) &&
-                  exports_has_import(&file, "sched_yield");
-    if (descriptor >= 0)
-        sys_close(descriptor);
-    return yields;
+    return has_pool && *has_pool;
 }
 
 static void data_find(struct offer *offer)
@@ -164,7 +150,8 @@ bool openblas_find_count(struct offer *offer, const struct link_map *first)
     offer->facts.normal = *in_use;
     offer->facts.address = (uintptr_t)in_use;
     offer->start_pool = pool_start;
-    offer->facts.minds_crowds = !spins_with_yield(offer->object);
+    /* Threads that yield as they spin make way for each other. */
+    offer->facts.minds_crowds = !file_has_import(offer->object->l_name, "sched_yield");
     data_find(offer);
     for (int way = 0; way < 4; way++) {
         struct affixes affixes = {way & 1 ? "scipy_" : "", way & 2 ? "64_" : ""};

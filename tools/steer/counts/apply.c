@@ -86,11 +86,10 @@ void lever_note_denial(struct pools *pools, struct steered_lever *lever)
 {
     lever->is_denied = true;
     if (!pools->has_told_denial)
-        job_notice(
-            NOTICE_POLICY,
-            "Threads queued, but the monitor may not write to the job's memory, so it left "
-            "OpenBLAS's count and GNU OpenMP's spinning alone. Yama forbids it above 1, and at "
-            "1 with AFFSHIM_STACKS=off; so does a process that is not dumpable.");
+        job_notice(NOTICE_POLICY,
+                   "The monitor may not write to the job's memory, so it cannot steer OpenBLAS's "
+                   "count or GNU OpenMP's spinning. Yama forbids it above 1, and at "
+                   "1 with AFFSHIM_STACKS=off; so does a process that is not dumpable.");
     pools->has_told_denial = true;
 }
 

@@ -51,6 +51,7 @@ static void process_note_lever(struct pools *pools, struct steered_process *proc
         process->lever_count++;
     }
     lever->is_offered = true;
+    lever->facts.is_all_or_one = shared->facts.is_all_or_one;
     if (lever->reads != shared->reads) {
         lever->reads = shared->reads;
         lever->lowered = shared->lowered;
