@@ -9,9 +9,9 @@ link_openmp team.c "$(library_path libomp.so.5)" llvm
 TEAM=$SCRATCH/gnu
 TWELVE=(AFFSHIM_THREADS=auto AFFSHIM_BUDGET=12)
 
-# prints WANT [VARIABLE=VALUE...] COMMAND...: a stall can outlast a worker's wait for its siblings.
+# prints WANT [VARIABLE=VALUE...] COMMAND...
 prints() {
-    patiently outputs "$1" shim "${@:2}"
+    outputs "$1" shim "${@:2}"
 }
 
 for runtime in gnu llvm; do

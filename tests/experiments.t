@@ -72,7 +72,7 @@ loses_by_falling_silent() {
     tune_x stuck '[ "$X" ] && { echo took=1; exec sleep 100; }; while :; do echo took=2; sleep 0.05; done' \
         --for 900ms --max-trials 3 --json 2>/dev/null | json_is - '[.trials[:2][].outcome]' '["ok","stopped"]'
 }
-check 'under --for, a candidate that starts fast and then hangs loses' patiently loses_by_falling_silent
+check 'under --for, a candidate that starts fast and then hangs loses' loses_by_falling_silent
 
 notices_an_unrepeatable_command() {
     exits 2 tune_x 1,2,3 'mkdir results && echo took=1' >report 2>/dev/null
@@ -139,7 +139,7 @@ judges_by_a_bar() {
           echo; sleep 100; } | sed ""' 2>/dev/null |
         json_is - '[.measure, .best.env.RATE, .best.figure, .best.speedup]' '["rate","4.00it/s",4,8]'
 }
-check '--for reads a tqdm bar in either unit, through buffered output' patiently judges_by_a_bar
+check '--for reads a tqdm bar in either unit, through buffered output' judges_by_a_bar
 
 gives_every_trial_the_input() {
     seq 100000 >numbers
@@ -175,14 +175,14 @@ gives_the_result_so_far() {
     json_is result.json '[.interrupted, .best, .candidates[0].env.X, .candidates[0].speedup]' '[true,null,"1",2]'
     all_are_gone
 }
-check 'Ctrl-C gives the result so far' patiently gives_the_result_so_far
+check 'Ctrl-C gives the result so far' gives_the_result_so_far
 
 leaves_nothing_when_killed() {
     start_endless 'trap "" TERM'
     kill -KILL $!
     wait_for all_are_gone
 }
-check 'a trial that ignores SIGTERM ends even if afftrace is killed' patiently leaves_nothing_when_killed
+check 'a trial that ignores SIGTERM ends even if afftrace is killed' leaves_nothing_when_killed
 
 scales() {
     needs two_cpus

@@ -6,16 +6,14 @@ source "$ROOT/tests/lib/record.sh"
 preloaded=(env LD_PRELOAD="$SHIM")
 threaded=("$PROGRAMS/thread_routes" return)
 
-# A command that a busy machine stretches to a second earns a trace, so each try has its own folder.
 leaves_no_litter() {
-    cd "$(mktemp -d "$PWD/try.XXXXXX")"
     echo text >file
     bash -c 'export LD_PRELOAD=$SHIM; ls; cat file | wc -l; grep text file; date; id; cp file copy
         rm copy; env true; afftrace --version; sed p file; true' >/dev/null
     wait_for has_no_helpers
     is "$(ls -A)" file
 }
-check 'everyday commands leave no litter' patiently leaves_no_litter
+check 'everyday commands leave no litter' leaves_no_litter
 
 leaves_no_shared_memory() {
     needs namespaces

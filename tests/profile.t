@@ -47,7 +47,7 @@ nappers_are_spared() {
     records_hold profile 'def samples(thread): map(select(.name == thread).samples) | add;
         samples("nap") > 0 and samples("nap") < samples("work") / 5'
 }
-check "a thread that sleeps thousands of times a second is seldom sampled" patiently nappers_are_spared
+check "a thread that sleeps thousands of times a second is seldom sampled" nappers_are_spared
 
 denied_means_no_profile() {
     start "$PROGRAMS/forbid_perf" kill shim "$PROGRAMS/activity" spin

@@ -39,7 +39,7 @@ in_c() {
     record ./waits blocking
     sleeps_on_gpu
 }
-judge "a wait that polls is named, and the printed flag ends it" in_c
+check "a wait that polls is named, and the printed flag ends it" in_c
 
 # in_python MODULE SELECT [PREFIX... --]
 in_python() {
@@ -50,10 +50,10 @@ in_python() {
         "$(jq -r '.findings[0].fix.text | capture("call (?<call>ctypes.*4\\))").call' report.json)"
     sleeps_on_gpu
 }
-judge "the same in PyTorch, without perf events" \
+check "the same in PyTorch, without perf events" \
     in_python torch 'torch.cuda.set_device(n)' "$PROGRAMS/forbid_perf" deny --
-judge "in CuPy" in_python cupy 'cupy.cuda.Device(n).use()'
-judge "in Numba" in_python numba.cuda 'numba.cuda.select_device(n)'
+check "in CuPy" in_python cupy 'cupy.cuda.Device(n).use()'
+check "in Numba" in_python numba.cuda 'numba.cuda.select_device(n)'
 
 starved() {
     needs_module torch
@@ -63,7 +63,7 @@ starved() {
     json_holds report.json ".gpu | .places[0].at == \"training.py:15\"
         and (.devices[0].busy_s / 8 - $(printed busy) | fabs) < 0.1"
 }
-judge "a starved GPU is as busy as its own events say, and the loader's line is charged" starved
+check "a starved GPU is as busy as its own events say, and the loader's line is charged" starved
 
 launch_bound() {
     needs_module torch
@@ -71,6 +71,6 @@ launch_bound() {
     has serial '(.cause.text | test("longer to issue than to run")) and (.fix.text | test("CUDA graph"))'
     never_says 'before waiting for any'
 }
-judge "small kernels are not taken for tasks that are awaited one by one" launch_bound
+check "small kernels are not taken for tasks that are awaited one by one" launch_bound
 
 finish

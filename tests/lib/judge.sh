@@ -4,12 +4,6 @@
 # shellcheck disable=SC2034 # for the tests
 SCENARIOS=$ROOT/tests/scenarios
 
-# judge NAME FUNCTION [ARGUMENT...]: as `check`, with more tries for a finding that a short run
-# missed. A false alarm is never tried again.
-judge() {
-    check "$1" patiently "${@:2}"
-}
-
 # record [PREFIX... --] [VARIABLE=VALUE...] COMMAND...: runs it under the shim, and writes its
 # report to report.json. The prefix, such as `with_quota 1`, stays outside the job.
 record() {
@@ -41,23 +35,15 @@ has() {
     json_holds report.json "any(.findings[]; .id == \"$1\" and (${2:-true}))"
 }
 
-# raises_none FILTER: no finding passes the filter, in which $ids are the other arguments. One that
-# does is a false alarm, unless other programs took a tenth of the CPUs' time.
+# raises_none FILTER: no finding passes the filter, in which $ids are the other arguments.
 raises_none() {
     local raised
     raised=$(jq -r --args "\$ARGS.positional as \$ids | [.findings[] | select($1).id] | join(\" \")" "${@:2}" <report.json)
-    if [[ -z $raised ]]; then
-        return 0
-    elif [[ $(jq '.ledger.taken_s > .ledger.capacity_s / 10 or any(.findings[]; .id == "neighbours")' report.json) == true ]]; then
-        fail "on a busy machine, the report has: $raised"
-    else
-        fail_for_good "false alarm: $raised"
-    fi
+    [[ -z $raised ]] || fail "false alarm: $raised"
 }
 
 # only_problems [ID...]
 only_problems() {
-    raises_none '.severity == "problem" and (.id | IN($ids[]) | not)' "$@" || return
     json_is report.json '[.findings[] | select(.severity == "problem").id] | join(" ")' "$*"
 }
 

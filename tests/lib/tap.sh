@@ -8,7 +8,6 @@
 #   TEST_VERBOSE=1   show the output and time of the checks that pass too
 #   TEST_KEEP=1      keep the scratch directory
 #   TEST_NO_SKIP=1   make a skip a failure
-#   TEST_TRIES=N     how often `patiently` may run a command (default 3)
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TEST_FILE=$(realpath "$0")
@@ -30,7 +29,6 @@ check() {
     log=$SCRATCH/$((++tap_count)).log
     (tap_run "$@") >"$log" 2>&1 </dev/null
     status=$?
-    [[ ! -f $SCRATCH/$tap_count.retries ]] || sed "s|^|# retried '${name//[|&\\]/ }': |" "$SCRATCH/$tap_count.retries"
     if [[ $status == 0 ]]; then
         echo "ok $tap_count - $name"
         [[ -z ${TEST_VERBOSE:-} ]] || { tap_comment <"$log" && echo "#   $((SECONDS - started)) s"; }
@@ -65,28 +63,6 @@ skip() {
 # defer COMMAND...: runs it when the check ends, or outside one when the file does; last first.
 defer() {
     tap_deferred="$(printf '%q ' "$@"); $tap_deferred"
-}
-
-# patiently COMMAND...: tries again where a busy machine spoilt the run, and says so.
-patiently() {
-    local try status
-    for ((try = 1; try < ${TEST_TRIES:-3}; try++)); do
-        set +e
-        (set -e && tap_deferred= && trap tap_clean_up EXIT && "$@")
-        status=$?
-        set -e
-        [[ $status != "$TAP_SKIPPED" && ! -f $SCRATCH/$tap_count.final ]] || exit "$status"
-        [[ $status != 0 ]] || return 0
-        echo "try $try failed; $(grep -aP '^failed at (?!\S*lib/tap.sh)' "$SCRATCH/$tap_count.log" | tail -n 1 | cut -c 1-200)" \
-            >>"$SCRATCH/$tap_count.retries"
-    done
-    "$@"
-}
-
-# fail_for_good MESSAGE...: as `fail`, and `patiently` does not try again.
-fail_for_good() {
-    : >"$SCRATCH/$tap_count.final"
-    fail "$@"
 }
 
 # in_guest SHAPE [KERNEL_ARG...]: runs this whole file in one boot of scripts/manycore.

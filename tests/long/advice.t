@@ -18,6 +18,6 @@ advises() {
 }
 
 while read -r file case environment finding fix; do
-    judge "$case" advises "$file" "$case" "$environment" "$finding" "$fix"
+    check "$case" advises "$file" "$case" "$environment" "$finding" "$fix"
 done < <(grep -v '^#' "$SCENARIOS/advice/cases.txt")
 finish

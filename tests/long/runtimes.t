@@ -9,8 +9,8 @@ lowers() {
     work tables
     variable_lowers "$2 (starts a thread for each CPU|had [0-9]+ threads)" "${work[@]}" "$1"
 }
-judge 'Arrow, too many' lowers arrow Arrow
-judge 'numexpr, too many' lowers numexpr numexpr
+check 'Arrow, too many' lowers arrow Arrow
+check 'numexpr, too many' lowers numexpr numexpr
 
 # raises RUNTIME TITLE VARIABLE
 raises() {
@@ -18,8 +18,8 @@ raises() {
     export "$3=1"
     variable_raises "^$3=1 gave $2 1 thread" "${work[@]}" "$1"
 }
-judge 'Arrow, too few' raises arrow Arrow OMP_NUM_THREADS
-judge 'numexpr, too few' raises numexpr numexpr NUMEXPR_MAX_THREADS
+check 'Arrow, too few' raises arrow Arrow OMP_NUM_THREADS
+check 'numexpr, too few' raises numexpr numexpr NUMEXPR_MAX_THREADS
 
 duckdb() {
     work tables
@@ -28,7 +28,7 @@ duckdb() {
     record_two "${work[@]}" duckdb "$(advised oversubscribed '`(.*)`')"
     is_cured oversubscribed 1
 }
-judge 'DuckDB' duckdb
+check 'DuckDB' duckdb
 
 old_onnx_runtime() {
     needs env:wheels
@@ -45,7 +45,7 @@ PYTHON
     record_two "${work[@]}" onnx "$(advised oversubscribed '^set (\S* to \d+)' | sed 's/ to / = /')"
     is_cured oversubscribed 1
 }
-judge 'an ONNX Runtime that reads no variable' old_onnx_runtime
+check 'an ONNX Runtime that reads no variable' old_onnx_runtime
 
 llama_cpp() {
     needs env:llama python3
@@ -58,13 +58,13 @@ llama_cpp() {
     sed -i 's/n_threads = /threads=/' output
     is_cured oversubscribed 1
 }
-judge 'llama.cpp' llama_cpp
+check 'llama.cpp' llama_cpp
 
 data_table() {
     needs env:r
     variable_raises '^data.table takes half of the CPUs' "$ENVS/r/bin/Rscript" "$POOLS/work.R"
 }
-judge 'data.table, by default' data_table
+check 'data.table, by default' data_table
 
 data_table_call() {
     needs env:r
@@ -73,7 +73,7 @@ data_table_call() {
     record_two "$ENVS/r/bin/Rscript" "$POOLS/work.R" "$(advised oversubscribed '^call (\S*\))')"
     is_cured oversubscribed 1
 }
-judge 'data.table, set by a call' data_table_call
+check 'data.table, set by a call' data_table_call
 
 julia_threads() {
     needs env:julia
@@ -84,6 +84,6 @@ julia_threads() {
     record_two "$ENVS/julia/bin/julia" "${flags[@]}" "$POOLS/work.jl"
     is_cured oversubscribed 1
 }
-judge 'Julia' julia_threads
+check 'Julia' julia_threads
 
 finish

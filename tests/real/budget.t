@@ -10,7 +10,7 @@ check "the policy starts a job as it would start bare" outputs 16 "${AUTO[@]}" "
 check "it counts cores, not CPUs" outputs 8 "${SHARE[@]}" "$PROGRAMS/team" show
 check "it follows a launcher's mask" outputs 4 "${SHARE[@]}" numactl --cpunodebind=1 "$PROGRAMS/team" show
 check "it follows a cgroup v2 quota" outputs 4 with_quota 3.5 "${AUTO[@]}" "$PROGRAMS/team" show
-check "workers share it" patiently outputs "4 4" "${SHARE[@]}" "$PROGRAMS/team" fork 2 show
+check "workers share it" outputs "4 4" "${SHARE[@]}" "$PROGRAMS/team" fork 2 show
 
 RANK=(TORCHELASTIC_RUN_ID=test RANK=0 LOCAL_RANK=0 WORLD_SIZE=4 LOCAL_WORLD_SIZE=4)
 check "unbound ranks share the host" outputs 2 "${AUTO[@]}" "${RANK[@]}" "$PROGRAMS/team" show

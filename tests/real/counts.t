@@ -51,8 +51,8 @@ blis() {
 }
 check "BLIS" blis
 
-check "forked workers share the pools that they inherit" patiently works 1 wheels "numpy@fork scipy@fork" AFFSHIM_THREADS=auto
-check "and PyTorch's" patiently works 1 torch "torch@fork" AFFSHIM_THREADS=auto
+check "forked workers share the pools that they inherit" works 1 wheels "numpy@fork scipy@fork" AFFSHIM_THREADS=auto
+check "and PyTorch's" works 1 torch "torch@fork" AFFSHIM_THREADS=auto
 check "a setting overrides the runtimes' variables" works 2 wheels "numpy torch numba" AFFSHIM_THREADS=auto \
     {OMP,MKL,OPENBLAS,NUMBA}_NUM_THREADS=1
 

@@ -18,20 +18,20 @@ blames_false_sharing() {
     json_is result.json '[.findings[0].places[0].at]' "$(marked counters)"
     contains result.json 'likely false sharing'
 }
-check 'scale blames the line that shares a cache line, and asks for one CPU' patiently blames_false_sharing
+check 'scale blames the line that shares a cache line, and asks for one CPU' blames_false_sharing
 
 spares_the_twin() {
     scale counters 32
     json_holds result.json '.worth == 2 and all(.findings[]; .id != "poor-scaling")'
 }
-check 'and says neither of its padded twin' patiently spares_the_twin
+check 'and says neither of its padded twin' spares_the_twin
 
 finds_the_serial_share() {
     scale serial 0.4
     json_holds result.json '.serial_share > 0.3 and .serial_share < 0.5'
     json_holds result.json "any(.findings[]; .id == \"serial\" and (.places[0].at | IN($(marked serial)[])))"
 }
-check 'scale finds a serial share and its line' patiently finds_the_serial_share
+check 'scale finds a serial share and its line' finds_the_serial_share
 
 reads_a_training_loop() {
     needs env:wheels
@@ -41,6 +41,6 @@ reads_a_training_loop() {
     json_is result.json '[.measure, (.trials[:2][] | .env.WORKERS, .figure > 0)]' '["rate","0",true,"2",true]'
     afftrace threads "$(jq -r '.trials[1].trace' result.json)" | contains - '2 training_loop.py workers'
 }
-check "tune --for judges a PyTorch loop's workers by its tqdm bar" patiently reads_a_training_loop
+check "tune --for judges a PyTorch loop's workers by its tqdm bar" reads_a_training_loop
 
 finish

@@ -33,7 +33,7 @@ for time.Now().Before(end) { group.Add(2); go spin(2); go spin(12); group.Wait()
 END
     first_is note serial '.cause.text | test("uneven, and awaited in batches")'
 }
-judge "Go: uneven batches" go_batches
+check "Go: uneven batches" go_batches
 
 go_lock() {
     go_job <<'END'
@@ -46,7 +46,7 @@ start(locked); start(locked)
 END
     first_is problem lock-contention '[.places[].at] == ["job.go:8", "job.go:12"]'
 }
-judge "Go: the work under a lock, and where the others wait for it" go_lock
+check "Go: the work under a lock, and where the others wait for it" go_lock
 
 go_sleeps_under_a_lock() {
     go_job <<'END'
@@ -58,7 +58,7 @@ END
     first_is problem lock-contention '[.places[].at] == ["job.go:12", "job.go:11"] and (.fix.text | test("before that wait"))'
     lacks_findings latency-bound
 }
-judge "Go: a wait under a lock" go_sleeps_under_a_lock
+check "Go: a wait under a lock" go_sleeps_under_a_lock
 
 # go_workers COUNT STATEMENT: main gives those workers their tasks, each followed by the statement.
 go_workers() {
@@ -75,7 +75,7 @@ go_channels() {
     go_workers 1 ''
     first_is note serial '.cause.text | test("waited to be sent at job.go:13")'
 }
-judge "Go: tasks that are sent one at a time, or have one receiver" go_channels
+check "Go: tasks that are sent one at a time, or have one receiver" go_channels
 
 go_atomic() {
     go_job <<'END'
@@ -85,7 +85,7 @@ start(func() { for turn := 0; turn < 1000000; turn++ { atomic.AddInt64(&shared, 
 END
     first_is problem lock-contention '.summary | test("shared variable")'
 }
-judge "Go: an atomic counter that two goroutines share" go_atomic
+check "Go: an atomic counter that two goroutines share" go_atomic
 
 go_false_sharing() {
     go_job <<'END'
@@ -94,7 +94,7 @@ for at := 0; at < 2; at++ { counter := &own[at]; start(func() { for turn := 0; t
 END
     first_is note lock-contention '.cause.text | test("false sharing")'
 }
-judge "Go: counters that lie side by side, whose goroutines change threads" go_false_sharing
+check "Go: counters that lie side by side, whose goroutines change threads" go_false_sharing
 
 go_select() {
     go_job <<'END'
@@ -108,7 +108,7 @@ default:
 END
     first_is note spin-wait '.places[0].at == "job.go:13" and (.fix.text | test("without a default"))'
 }
-judge "Go: a select with a default case polls" go_select
+check "Go: a select with a default case polls" go_select
 
 go_select_among_workers() {
     go_job <<'END'
@@ -120,7 +120,7 @@ END
     report traces
     first_is note spin-wait '.places[0].at == "job.go:13"'
 }
-judge "Go: so it does beside workers, and once its source is gone" go_select_among_workers
+check "Go: so it does beside workers, and once its source is gone" go_select_among_workers
 
 go_channel() {
     go_job <<'END'
@@ -130,7 +130,7 @@ start(func() { for item := 0; item < 1000; item++ { items <- item } })
 END
     first_is problem handoff
 }
-judge "Go: tiny items through a channel" go_channel
+check "Go: tiny items through a channel" go_channel
 
 go_garbage() {
     go_job <<'END'
@@ -139,15 +139,15 @@ start(allocate); start(allocate)
 END
     first_is note garbage-collection '.fix.text | test("GOGC")'
 }
-judge "Go: a buffer for each step" go_garbage
+check "Go: a buffer for each step" go_garbage
 
 go_count() {
     go_job <<<"runtime.GOMAXPROCS($1); start(work)"
     first_is note "$2" '.places[0].at == "job.go:8"'
 }
-judge "Go: GOMAXPROCS(1) in the source" go_count 1 capped
-judge "Go: or GOMAXPROCS of a variable" go_count sum+1 capped
-judge "Go: but not a count that only has a 1 in it" go_count 'runtime.NumCPU() + 1' serial
+check "Go: GOMAXPROCS(1) in the source" go_count 1 capped
+check "Go: or GOMAXPROCS of a variable" go_count sum+1 capped
+check "Go: but not a count that only has a 1 in it" go_count 'runtime.NumCPU() + 1' serial
 
 go_sleeps() {
     go_job <<<'start(func() { time.Sleep(20 * time.Millisecond) })'
@@ -155,7 +155,7 @@ go_sleeps() {
     go_job <<<'for count := 0; count < 200; count++ { start(func() { time.Sleep(20 * time.Millisecond) }) }'
     lacks_findings latency-bound
 }
-judge "Go: one sleep after another, but not many at once" go_sleeps
+check "Go: one sleep after another, but not many at once" go_sleeps
 
 opencv_count() {
     needs env:wheels
@@ -166,6 +166,6 @@ opencv_count() {
     record "$ENVS/wheels/bin/python" job.py
     first_is note capped '.cause.python == "helpers.py:3" and .places[0].at == "job.py:4"'
 }
-judge "OpenCV's count, in the source" opencv_count
+check "OpenCV's count, in the source" opencv_count
 
 finish

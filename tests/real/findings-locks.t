@@ -11,7 +11,7 @@ int main(void) { pthread_t other; pthread_create(&other, 0, convert, 0); convert
 END
     first_is problem lock-contention '.fix.text | test("gmtime")'
 }
-judge "a lock that the C library takes in line" lock_inside_libc
+check "a lock that the C library takes in line" lock_inside_libc
 
 tries_a_lock() {
     c_job <<'END'
@@ -23,7 +23,7 @@ int main(void) { pthread_t other; pthread_create(&other, 0, turns, 0); void *sum
 END
     first_is problem lock-contention '.summary | test("took turns")'
 }
-judge "threads that keep trying a lock fight for it" tries_a_lock
+check "threads that keep trying a lock fight for it" tries_a_lock
 
 ordered_block() {
     c_job -fopenmp <<'END'
@@ -39,7 +39,7 @@ END
     has lock-contention '.fix.text | test("ordered block")'
     never_says 'started only that one|not seen in any OpenMP region'
 }
-judge "an ordered block is the one cause, though a thread finishes late" ordered_block
+check "an ordered block is the one cause, though a thread finishes late" ordered_block
 
 named_critical() {
     c_job -fopenmp <<'END'
@@ -52,7 +52,7 @@ int main(void) { long sum = 0;
 END
     first_is problem lock-contention
 }
-judge "a named critical section, whose waiters spin in code without a name" named_critical
+check "a named critical section, whose waiters spin in code without a name" named_critical
 
 own_spin_lock() {
     c_job <<'END'
@@ -63,7 +63,7 @@ int main(void) { pthread_t other; pthread_create(&other, 0, turns, 0); turns(0);
 END
     first_is problem lock-contention
 }
-judge "a spin lock of the program's own" own_spin_lock
+check "a spin lock of the program's own" own_spin_lock
 
 one_writer_at_a_time() {
     needs python3
@@ -79,6 +79,6 @@ END
     record python3 job.py
     first_is problem lock-contention '.fix.text | test("beginning the transaction")'
 }
-judge "workers that nap until SQLite lets them write" one_writer_at_a_time
+check "workers that nap until SQLite lets them write" one_writer_at_a_time
 
 finish

@@ -12,7 +12,7 @@ int main(void) { cpu_set_t one = {0}; CPU_SET(sched_getcpu(), &one);
 END
     first_is problem stacked '(.cause.text | test(" at job.c:9")) and (.fix.text | test("sets at job.c:9"))'
 }
-judge "a pin in native code has its line" line_of_a_pin
+check "a pin in native code has its line" line_of_a_pin
 
 long_sort() {
     c_job -include stdlib.h <<'END'
@@ -21,7 +21,7 @@ int main(void) { static int all[1 << 23]; for (int at = 0; at < 1 << 23; at++) a
 END
     first_is note serial '.fix.text | test("sort parts")'
 }
-judge "a sort on one thread" long_sort
+check "a sort on one thread" long_sort
 
 tiny_share() {
     c_job <<'END'
@@ -31,7 +31,7 @@ int main(void) { pthread_t all[2];
 END
     first_is problem imbalance '.cause.text | test("is likely dealt out")'
 }
-judge "a thread that ends before any sample had a share too" tiny_share
+check "a thread that ends before any sample had a share too" tiny_share
 
 slow_reader() {
     c_job <<'END'
@@ -43,7 +43,7 @@ END
     first_is note serial '.cause.text | test("waited on a queue at job.c:10")'
     never_says 'before waiting for any'
 }
-judge "threads that were started together are not told to" slow_reader
+check "threads that were started together are not told to" slow_reader
 
 each_is_joined() {
     c_job <<'END'
@@ -53,7 +53,7 @@ int main(void) { for (long at = 0; at < 20; at++) { pthread_t other; pthread_cre
 END
     first_is note serial '(.cause.text | test("waited at job.c:9")) and (.fix.text | test("before waiting"))'
 }
-judge "each thread is joined at once, and the main one is the busiest" each_is_joined
+check "each thread is joined at once, and the main one is the busiest" each_is_joined
 
 fresh_blocks() {
     c_job -include stdlib.h -include string.h -include time.h <<'END'
@@ -65,7 +65,7 @@ END
     record MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000 ./job
     lacks_findings garbage-collection
 }
-judge "threads that keep getting large blocks anew, until malloc keeps them" fresh_blocks
+check "threads that keep getting large blocks anew, until malloc keeps them" fresh_blocks
 
 called_at_once() {
     needs python3
@@ -74,7 +74,7 @@ called_at_once() {
     record python3 job.py
     first_is note serial '(.cause.text | startswith("job.py:3 calls work itself")) and (.fix.text | test("args="))'
 }
-judge "a task that is called where it is handed over" called_at_once
+check "a task that is called where it is handed over" called_at_once
 
 run_for_start() {
     needs python3
@@ -83,7 +83,7 @@ run_for_start() {
     record python3 job.py
     first_is note serial '.cause.text | startswith("job.py:3 calls run()")'
 }
-judge "a thread that is run, and not started" run_for_start
+check "a thread that is run, and not started" run_for_start
 
 brief_python_threads() {
     needs python3
@@ -96,7 +96,7 @@ END
     record python3 job.py
     first_is problem gil '.summary | startswith("2 Python threads")'
 }
-judge "Python threads that live for some hundredths of a second" brief_python_threads
+check "Python threads that live for some hundredths of a second" brief_python_threads
 
 pool_for_each_item() {
     needs python3
@@ -106,7 +106,7 @@ pool_for_each_item() {
     first_is problem startup
     lacks_findings serial
 }
-judge "ending a pool is part of its start-up, and no serial work" pool_for_each_item
+check "ending a pool is part of its start-up, and no serial work" pool_for_each_item
 
 pool_of_two() {
     needs python3
@@ -114,7 +114,7 @@ pool_of_two() {
     has handoff
     lacks_findings oversubscribed
 }
-judge "a pool's own helper threads are not its workers" pool_of_two
+check "a pool's own helper threads are not its workers" pool_of_two
 
 ignored_directive() {
     c_job <<'END'
@@ -125,7 +125,7 @@ int main(void) { long sum = 0;
 END
     first_is note serial '(.cause.text | test("^job.c:9 has an OpenMP")) and (.fix.text | test("-fopenmp"))'
 }
-judge "an OpenMP directive, compiled without OpenMP" ignored_directive
+check "an OpenMP directive, compiled without OpenMP" ignored_directive
 
 serial_backend() {
     needs g++
@@ -142,7 +142,7 @@ END
     record ./job
     first_is note serial '.fix.text | test("-ltbb")'
 }
-judge "std::execution::par without TBB" serial_backend
+check "std::execution::par without TBB" serial_backend
 
 do_concurrent() {
     needs gfortran
@@ -158,6 +158,6 @@ END
     record ./job
     first_is note serial '.cause.text | test("^job.f90:2 has a DO CONCURRENT")'
 }
-judge "DO CONCURRENT starts no threads" do_concurrent
+check "DO CONCURRENT starts no threads" do_concurrent
 
 finish

@@ -17,7 +17,7 @@ polls_for_a_child() {
     awaits_a_child 0
     lacks_findings spin-wait
 }
-judge "waitpid in a loop polls, unless it blocks" polls_for_a_child
+check "waitpid in a loop polls, unless it blocks" polls_for_a_child
 
 wait_that_ends_at_once() {
     c_job <<'END'
@@ -27,7 +27,7 @@ int main(void) { pthread_t other; pthread_create(&other, 0, work, (void *)1200);
 END
     first_is note spin-wait '.places[0].at == "job.c:10" and (.fix.text | test("deadline"))'
 }
-judge "a timed wait whose time has always passed" wait_that_ends_at_once
+check "a timed wait whose time has always passed" wait_that_ends_at_once
 
 tiny_naps() {
     c_job <<'END'
@@ -37,7 +37,7 @@ END
     first_is note spin-wait '.places[0].at == "job.c:8" and (.evidence | test("naps a second"))'
     lacks_findings handoff oversubscribed
 }
-judge "threads that nap for a microsecond hand nothing over" tiny_naps
+check "threads that nap for a microsecond hand nothing over" tiny_naps
 
 # lockers BODY WAIT: two threads do BODY under one lock, until the main one has done WAIT.
 lockers() {
@@ -55,7 +55,7 @@ empty_queue() {
     lockers 'count++' "$timer"
     first_is problem lock-contention
 }
-judge "threads that find a queue empty under its lock poll, and those that count do not" empty_queue
+check "threads that find a queue empty under its lock poll, and those that count do not" empty_queue
 
 paced() {
     needs python3
@@ -70,7 +70,7 @@ pace_is_no_request() {
     paced 3e-2
     has latency-bound
 }
-judge "a sleep until the next frame is no request" pace_is_no_request
+check "a sleep until the next frame is no request" pace_is_no_request
 
 asks_to_write() {
     c_job -include poll.h <<END
@@ -85,7 +85,7 @@ always_writable() {
     asks_to_write 'for (volatile int step = 0; step < 9000; step++) continue'
     lacks_findings spin-wait
 }
-judge "a poll that always returns at once, unless its events lead to work" always_writable
+check "a poll that always returns at once, unless its events lead to work" always_writable
 
 reads_from() {
     c_job -include fcntl.h -include time.h <<END
@@ -100,7 +100,7 @@ end_of_file() {
     reads_from /dev/zero
     lacks_findings spin-wait
 }
-judge "reading at the end of a file polls, but reading its bytes does not" end_of_file
+check "reading at the end of a file polls, but reading its bytes does not" end_of_file
 
 watches_the_clock() {
     c_job -include time.h <<END
@@ -117,7 +117,7 @@ empty_native_loop() {
     watches_the_clock 'sum += (long)work(0)'
     lacks_findings spin-wait
 }
-judge "a loop that only watches the clock, but not one with a body" empty_native_loop
+check "a loop that only watches the clock, but not one with a body" empty_native_loop
 
 awaits_nothing() {
     needs python3
@@ -139,6 +139,6 @@ event_loop_turns() {
     awaits_nothing 'sum(range(5000))'
     lacks_findings spin-wait
 }
-judge "a task that keeps awaiting sleep(0), unless it works between" event_loop_turns
+check "a task that keeps awaiting sleep(0), unless it works between" event_loop_turns
 
 finish

@@ -289,41 +289,41 @@ attached_throttled() {
     attached throttled with_quota 1 as_user "$TEAMS" alone 60 "$GOMP"
 }
 
-judge "stacked: two workers pinned to one CPU" stacked
-judge "two threads pinned apart raise nothing" pinned_apart
-judge "stacked: the variable behind it is to be unset" stacked_by_variable
-judge "a pin is called harmless only where nothing was rewritten" pin_under_a_policy
-judge "stacked: a variable that the job sets is not to be unset" variable_set_in_the_job
-judge "a fault in one phase is found, and only there" one_bad_phase
-judge "idle-threads, not-cpu-bound: sleeping workers on one CPU" idle_threads
-judge "launcher-bound: two threads under taskset" launcher_bound
-judge "narrow-allocation: one thread under taskset" narrow_allocation
-judge "oversubscribed: a pool in each worker" oversubscribed
-judge "input-bound is a note where no CPU is idle" workers_of_one_thread
-judge "competing-runtimes: two OpenMPs, until they wait passively" competing
-judge "throttled: a pool under a quota, until it has one thread" throttled
-judge "capped: OMP_NUM_THREADS=1" capped
-judge "capped: OpenMP is loaded a second time, and finds the pin of the first" loaded_twice
-judge "serial: threads that find no piece left are not told to start together" one_piece_a_round
-judge "serial: a tight numeric loop is work, and no variable is to blame" serial
-judge "a pool whose threads take turns is not called unused" team_takes_turns
-judge "a serial start before a parallel run is nothing" serial_start
-judge "spin-wait: a spin lock" spinning spin
-judge "spin-wait: a sched_yield loop" spinning yield
-judge "spin-wait is a problem where work waits for the CPU" spinning_in_the_way
-judge "spin-wait: the GPU's driver, until it blocks" gpu_wait
-judge "spin-wait: the GPU's driver is likely, without perf events" gpu_wait_unprofiled
-judge "spin-wait: an active OpenMP pool" active_wait AFFSHIM_PROFILE=1
-judge "spin-wait: an active OpenMP pool, without perf events" active_wait "$PROGRAMS/forbid_perf" deny --
-judge "gil: Python threads that compute, but not those that sleep" gil
-judge "neighbours: another job pinned to the same CPU" neighbours
-judge "affinity-failed: a CPU that does not exist" refused_pin
-judge "escaped: a pin outside the launch mask" escaped
-judge "thread-create-failed: the address-space limit" thread_limit
-judge "fork-after-pool: GNU OpenMP, unless it has no pool" fork_after_pool
-judge "ignored-budget: threads of the program's own, but not OpenMP's" ignored_budget
-judge "a short or unsampled trace is never healthy" too_thin
-judge "attach finds stacked" attached_stacked
-judge "attach finds oversubscribed" attached oversubscribed as_user "$TEAMS" nested 60 "$GOMP"
-judge "attach finds throttled" attached_throttled
+check "stacked: two workers pinned to one CPU" stacked
+check "two threads pinned apart raise nothing" pinned_apart
+check "stacked: the variable behind it is to be unset" stacked_by_variable
+check "a pin is called harmless only where nothing was rewritten" pin_under_a_policy
+check "stacked: a variable that the job sets is not to be unset" variable_set_in_the_job
+check "a fault in one phase is found, and only there" one_bad_phase
+check "idle-threads, not-cpu-bound: sleeping workers on one CPU" idle_threads
+check "launcher-bound: two threads under taskset" launcher_bound
+check "narrow-allocation: one thread under taskset" narrow_allocation
+check "oversubscribed: a pool in each worker" oversubscribed
+check "input-bound is a note where no CPU is idle" workers_of_one_thread
+check "competing-runtimes: two OpenMPs, until they wait passively" competing
+check "throttled: a pool under a quota, until it has one thread" throttled
+check "capped: OMP_NUM_THREADS=1" capped
+check "capped: OpenMP is loaded a second time, and finds the pin of the first" loaded_twice
+check "serial: threads that find no piece left are not told to start together" one_piece_a_round
+check "serial: a tight numeric loop is work, and no variable is to blame" serial
+check "a pool whose threads take turns is not called unused" team_takes_turns
+check "a serial start before a parallel run is nothing" serial_start
+check "spin-wait: a spin lock" spinning spin
+check "spin-wait: a sched_yield loop" spinning yield
+check "spin-wait is a problem where work waits for the CPU" spinning_in_the_way
+check "spin-wait: the GPU's driver, until it blocks" gpu_wait
+check "spin-wait: the GPU's driver is likely, without perf events" gpu_wait_unprofiled
+check "spin-wait: an active OpenMP pool" active_wait AFFSHIM_PROFILE=1
+check "spin-wait: an active OpenMP pool, without perf events" active_wait "$PROGRAMS/forbid_perf" deny --
+check "gil: Python threads that compute, but not those that sleep" gil
+check "neighbours: another job pinned to the same CPU" neighbours
+check "affinity-failed: a CPU that does not exist" refused_pin
+check "escaped: a pin outside the launch mask" escaped
+check "thread-create-failed: the address-space limit" thread_limit
+check "fork-after-pool: GNU OpenMP, unless it has no pool" fork_after_pool
+check "ignored-budget: threads of the program's own, but not OpenMP's" ignored_budget
+check "a short or unsampled trace is never healthy" too_thin
+check "attach finds stacked" attached_stacked
+check "attach finds oversubscribed" attached oversubscribed as_user "$TEAMS" nested 60 "$GOMP"
+check "attach finds throttled" attached_throttled
 finish

@@ -11,7 +11,7 @@ END
     first_is problem startup '.fix.text | test("start the program once")'
     never_says 'worked alone'
 }
-judge "a shell command for each item" command_for_each_item
+check "a shell command for each item" command_for_each_item
 
 nested_regions() {
     OMP_MAX_ACTIVE_LEVELS=2 c_job -fopenmp <<'END'
@@ -25,7 +25,7 @@ END
     first_is problem startup '.fix.text | test("OMP_MAX_ACTIVE_LEVELS=1")'
     never_says 'polls instead'
 }
-judge "nested OpenMP regions start threads anew" nested_regions
+check "nested OpenMP regions start threads anew" nested_regions
 
 # loads_in FUNCTION: each task reads one table there.
 loads_in() {
@@ -49,7 +49,7 @@ reloading() {
     loads_in read_item
     lacks_findings startup
 }
-judge "a model that is loaded for each task, but not an item" reloading
+check "a model that is loaded for each task, but not an item" reloading
 
 slow_initializer() {
     needs python3
@@ -73,8 +73,8 @@ def serve():
 pool = multiprocessing.get_context("fork").Pool(2, serve); time.sleep(1.5); pool.terminate()'
     lacks_findings startup
 }
-judge "an initializer that is the worker's main loop is work" initializer_that_never_returns
-judge "a pool's initializer is part of each worker's start" slow_initializer
+check "an initializer that is the worker's main loop is work" initializer_that_never_returns
+check "a pool's initializer is part of each worker's start" slow_initializer
 
 # repeats STATEMENT: for a second and a half.
 repeats() {
@@ -92,6 +92,6 @@ set_up_each_time() {
     repeats 're.compile("(a|b)+c").search("ab" * 200)'
     lacks_findings startup
 }
-judge "patterns and TLS contexts that are made each time, but not a cached one" set_up_each_time
+check "patterns and TLS contexts that are made each time, but not a cached one" set_up_each_time
 
 finish

@@ -148,18 +148,18 @@ polling_rank() {
     first_is problem imbalance '.ranks == [0]'
 }
 
-judge "capped: MKL_NUM_THREADS wins over OMP_NUM_THREADS" mkl_variable_wins
-judge "capped: a call wins over the variables" call_wins
-judge "serial: PyTorch's operations are too small for its pool" small_operations
-judge "serial: a count of one is not to blame for small operations" small_operations_on_one_thread
-judge "capped: a variable that was set too late" set_too_late
-judge "capped: a variable that the script sets" set_by_the_script
-judge "capped: a pool sized from a pinned thread's mask" sized_from_a_pin
-judge "a pinned main thread is harmless while nothing queues behind it" harmless_pin
-judge "stacked: the line of the pin, on PyPI's PyTorch" wheel_loader
-judge "stacked: attach blames from the variables and libraries" attached_loader
-judge "input-bound: a DataLoader with one worker" one_worker
-judge "launcher-bound: one threaded rank under mpirun" bound_rank
-judge "capped: torchrun's default is to be raised, not unset" torchrun_default
-judge "spin-wait: a rank that polls for another, which stacks show to be an imbalance" polling_rank
+check "capped: MKL_NUM_THREADS wins over OMP_NUM_THREADS" mkl_variable_wins
+check "capped: a call wins over the variables" call_wins
+check "serial: PyTorch's operations are too small for its pool" small_operations
+check "serial: a count of one is not to blame for small operations" small_operations_on_one_thread
+check "capped: a variable that was set too late" set_too_late
+check "capped: a variable that the script sets" set_by_the_script
+check "capped: a pool sized from a pinned thread's mask" sized_from_a_pin
+check "a pinned main thread is harmless while nothing queues behind it" harmless_pin
+check "stacked: the line of the pin, on PyPI's PyTorch" wheel_loader
+check "stacked: attach blames from the variables and libraries" attached_loader
+check "input-bound: a DataLoader with one worker" one_worker
+check "launcher-bound: one threaded rank under mpirun" bound_rank
+check "capped: torchrun's default is to be raised, not unset" torchrun_default
+check "spin-wait: a rank that polls for another, which stacks show to be an imbalance" polling_rank
 finish

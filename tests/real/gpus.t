@@ -29,7 +29,7 @@ idle_time_is_charged() {
     afftrace export -o report.html "$TRACE"
     PYTHONPATH=$ROOT/tests/real/export python3 -B "$ROOT/tests/real/gpus/page.py" report.html
 }
-judge "idle time goes to the line that ran meanwhile, and each timeline has the GPU" idle_time_is_charged
+check "idle time goes to the line that ran meanwhile, and each timeline has the GPU" idle_time_is_charged
 
 workers_are_charged() {
     gpus_add 1
@@ -44,7 +44,7 @@ END
     record python3 "$PWD/loader.py"
     json_holds report.json '.gpu | .idle_s > 0.8 * .sampled_s and .places[0].at == "loader.py:3"'
 }
-judge "while the GPU's process waits, its workers are charged" workers_are_charged
+check "while the GPU's process waits, its workers are charged" workers_are_charged
 
 nvml_hangs() {
     gpus_add 1
@@ -54,7 +54,7 @@ nvml_hangs() {
     json_holds report.json '.complete and .gpu == null and any(.notices[]; test("no answer came from NVML"))'
     afftrace where --json | json_holds - 'any(.places[]; .at == "train.py:6" and .cpu_s > 0)'
 }
-judge "NVML that hangs holds up neither the job nor the monitor" nvml_hangs
+check "NVML that hangs holds up neither the job nor the monitor" nvml_hangs
 
 # loop_write FIRST_LINE: loop.py, a plain loop with the driver loaded and a thread beside it.
 loop_write() {
@@ -74,7 +74,7 @@ loading_is_not_use() {
     lacks_findings spin-wait
     says 'The GPU idled'
 }
-judge "a plain loop does not wait for a GPU that is unused or idle" loading_is_not_use
+check "a plain loop does not wait for a GPU that is unused or idle" loading_is_not_use
 
 capped_beside_the_driver() {
     needs env:torch
@@ -86,7 +86,7 @@ while time.monotonic() < end: a @ a"
     has capped
     lacks_findings spin-wait
 }
-judge "capped: a driver that is merely loaded does not hide it" capped_beside_the_driver
+check "capped: a driver that is merely loaded does not hide it" capped_beside_the_driver
 
 # nccl_polls [PREFIX... --]
 nccl_polls() {
@@ -95,8 +95,8 @@ nccl_polls() {
     has spin-wait '.cause.library == "libnccl.so" and (.cause.text | test("blocking sync does not reach"))'
     never_says "GPU's driver|SetFlags"
 }
-judge "NCCL's thread is not blamed on the driver" nccl_polls
-judge "nor is it without perf events" nccl_polls "${NO_PERF[@]}"
+check "NCCL's thread is not blamed on the driver" nccl_polls
+check "nor is it without perf events" nccl_polls "${NO_PERF[@]}"
 
 busy_gpu_is_the_limit() {
     gpus_add 1
@@ -105,7 +105,7 @@ busy_gpu_is_the_limit() {
     has not-cpu-bound '.cause.text | test("kept its GPU busy")'
     says 'waited on the GPU'
 }
-judge "a job that sleeps on a busy GPU is not told to overlap its requests" busy_gpu_is_the_limit
+check "a job that sleeps on a busy GPU is not told to overlap its requests" busy_gpu_is_the_limit
 
 # beside_a_stranger LINE CAUSE: the job repeats that line, while another program keeps its GPU busy.
 beside_a_stranger() {
@@ -117,9 +117,9 @@ beside_a_stranger() {
     has not-cpu-bound ".cause.text | test(\"$2\")"
     never_says 'kept (its|the) GPU'
 }
-judge "another program's work on the GPU is not taken for the job's" \
+check "another program's work on the GPU is not taken for the job's" \
     beside_a_stranger 'time.sleep(0.5)' 'slept on timers'
-judge "a wait for such a GPU is said to be shared" \
+check "a wait for such a GPU is said to be shared" \
     beside_a_stranger 'cuda.cuCtxSynchronize()' 'other programs use too'
 
 short_wait_after_start() {
@@ -135,7 +135,7 @@ END
     record python3 "$PWD/job.py"
     has not-cpu-bound '(.summary | test("for part of the run")) and (.cause.text | test("kept its GPU busy"))'
 }
-judge "a wait for half of the run is named too" short_wait_after_start
+check "a wait for half of the run is named too" short_wait_after_start
 
 launch_bound() {
     gpus_add 1
@@ -146,7 +146,7 @@ launch_bound() {
     record PYTHONPATH="$PWD/site-packages/torch" python3 "$PWD/job.py"
     has serial '(.cause.text | test("GPU was only [0-9]+% busy")) and (.fix.text | test("CUDA graph"))'
 }
-judge "a framework that issues work slower than the GPU runs it is not told to use more cores" launch_bound
+check "a framework that issues work slower than the GPU runs it is not told to use more cores" launch_bound
 
 # advice_works FOLDER SELECT: the wait is in a stand-in package, in an environment that is named
 # after another. The printed call is then made.
@@ -171,8 +171,8 @@ END
         "$(jq -r '.findings[] | select(.id == "spin-wait").fix.text | capture("call (?<call>ctypes.*4\\))").call' report.json)"
     lacks_findings spin-wait latency-bound
 }
-judge "the blocking wait, in PyTorch's form" advice_works torch/cuda 'torch.cuda.set_device(n)'
-judge "in Numba's" advice_works numba/cuda 'numba.cuda.select_device(n)'
-judge "in CuPy's" advice_works cupy/cuda 'cupy.cuda.Device(n).use()'
+check "the blocking wait, in PyTorch's form" advice_works torch/cuda 'torch.cuda.set_device(n)'
+check "in Numba's" advice_works numba/cuda 'numba.cuda.select_device(n)'
+check "in CuPy's" advice_works cupy/cuda 'cupy.cuda.Device(n).use()'
 
 finish

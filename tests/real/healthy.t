@@ -14,6 +14,6 @@ healthy() {
 }
 
 while read -r file prerequisite _; do
-    judge "$file" healthy "$file" "$prerequisite"
+    check "$file" healthy "$file" "$prerequisite"
 done < <(grep -v '^#' "$SCENARIOS/healthy/workloads.txt")
 finish

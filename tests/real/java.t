@@ -38,33 +38,33 @@ lock() {
         contains - 'Thread.run in Java;.*\(Job.java:9\);.*\(Job.java:314\);Job.mix \(Job.java:8\) '
 }
 for release in java11 system java25; do
-    judge "$release: a lock's line, and the whole stack under it" lock "$release"
-    judge "$release: the same in the interpreter" lock "$release" -Xint
+    check "$release: a lock's line, and the whole stack under it" lock "$release"
+    check "$release: the same in the interpreter" lock "$release" -Xint
 done
 
 monitor() {
     java_job <<<'twice(() -> { synchronized (pool) { sum += mix(sum, 2000000); } });'
     first_is problem lock-contention 'any(.places[]; .at == "Job.java:12") and (.cause.text | startswith("the work near Job.java"))'
 }
-judge "work in a synchronized block" monitor
+check "work in a synchronized block" monitor
 
 shared_counter() {
     java_job <<<'var count = new AtomicLong(); twice(() -> { for (int i = 0; i < 100000; i++) count.incrementAndGet(); });'
     first_is problem lock-contention '.fix.text | test("LongAdder")'
 }
-judge "one AtomicLong for two threads" shared_counter
+check "one AtomicLong for two threads" shared_counter
 
 one_by_one() {
     java_job <<<'while (on()) sum += pool.submit(() -> mix(sum, 30000000)).get();'
     first_is note serial '.cause.text | test("one thread had work at a time.*Job.java:12")'
 }
-judge "each Future is awaited before the next task" one_by_one
+check "each Future is awaited before the next task" one_by_one
 
 sequential_stream() {
     java_job <<<'while (on()) sum += LongStream.range(0, 100).map(x -> mix(x, 1000000)).sum();'
     first_is note serial '.fix.text | test("parallel\\(\\)")'
 }
-judge "a stream that is not parallel" sequential_stream
+check "a stream that is not parallel" sequential_stream
 
 unsplit_stream() {
     java_job <<'END'
@@ -73,43 +73,43 @@ while (on()) sum += StreamSupport.stream(Spliterators.spliteratorUnknownSize(
 END
     json_holds report.json '.findings[0].fix.text | test("collect the items in a list")'
 }
-judge "a parallel stream that does not split" unsplit_stream
+check "a parallel stream that does not split" unsplit_stream
 
 parallel_stream() {
     java_job <<<'while (on()) sum += LongStream.range(0, 1000).parallel().map(x -> mix(x, 100000)).sum();'
     is_healthy handoff spin-wait lock-contention serial
 }
-judge "one that does is healthy" parallel_stream
+check "one that does is healthy" parallel_stream
 
 polling() {
     java_job <<<'var task = start(() -> sum += mix(sum, 1000000)); while (!task.isDone()) {}'
     first_is note spin-wait '.places[0].at == "Job.java:12"'
 }
-judge "a loop around isDone" polling
+check "a loop around isDone" polling
 
 joined_in_a_stream() {
     java_job <<<'sum = LongStream.generate(() -> 1).takeWhile(x -> on()).mapToObj(x -> CompletableFuture.supplyAsync(() -> mix(x, 9000000), pool)).mapToLong(CompletableFuture::join).sum();'
     first_is note serial '.fix.text | test("before waiting")'
 }
-judge "a stream that joins each future as it is made" joined_in_a_stream
+check "a stream that joins each future as it is made" joined_in_a_stream
 
 new_parsers() {
     java_job <<<'twice(() -> { try { javax.xml.parsers.SAXParserFactory.newInstance().newSAXParser(); } catch (Exception error) { sum++; } });'
     has startup '.fix.text | test("ThreadLocal")'
 }
-judge "a parser for each message" new_parsers
+check "a parser for each message" new_parsers
 
 empty_queue() {
     java_job <<<'var items = new ConcurrentLinkedQueue<Long>(); start(() -> items.add(mix(sum, 9000000))); new Timer(true).schedule(new TimerTask() { public void run() { items.add(0L); } }, 1500); for (Long item; (item = items.poll()) == null || item != 0;) {}'
     first_is note spin-wait '.summary | test("likely polling")'
 }
-judge "a loop around a queue that is nearly always empty" empty_queue
+check "a loop around a queue that is nearly always empty" empty_queue
 
 empty_loop() {
     java_job <<<'var one = start(() -> { if (mix(sum, 1000000) == 0) sum++; }); pool.submit(() -> sum = one.get() == null ? 1 : 2); while (sum == 0) {}'
     first_is note spin-wait '.places[0].at == "Job.java:12"'
 }
-judge "an empty loop on a volatile field" empty_loop
+check "an empty loop on a volatile field" empty_loop
 
 tiny_tasks() {
     java_job <<'END'
@@ -119,14 +119,14 @@ for (var one : all) sum += one.get(); }
 END
     first_is problem handoff
 }
-judge "tasks of a few nanoseconds" tiny_tasks
+check "tasks of a few nanoseconds" tiny_tasks
 
 new_threads() {
     java_job <<<'while (on()) { var one = new Thread(() -> sum++); one.start(); one.join(); }'
     first_is problem startup
     lacks_findings handoff
 }
-judge "a new thread for each task" new_threads
+check "a new thread for each task" new_threads
 
 jvm_for_each_item() {
     echo 'public class Job { public static void main(String[] words) {} }' >Job.java
@@ -135,7 +135,7 @@ jvm_for_each_item() {
     first_is problem startup '.cause.text | test("java workers that xargs starts")'
     says 'work [0-9]+% or overhead: no sample shows which'
 }
-judge "a JVM for each item" jvm_for_each_item
+check "a JVM for each item" jvm_for_each_item
 
 executor() {
     java_job <<'END'
@@ -145,18 +145,18 @@ one.shutdown();
 END
     first_is note capped '.fix.text | test("2 core threads")'
 }
-judge "an executor with one core thread" executor
+check "an executor with one core thread" executor
 
 garbage() {
     java_job -Xmx128m <<<'start(() -> { var kept = new LinkedList<Long>(); for (long step = 0; step < 900000; step++) kept.add(step); });'
     has garbage-collection '.fix.text | test("primitive arrays")'
 }
-judge "lists of boxed numbers" garbage
+check "lists of boxed numbers" garbage
 
 sleeps() {
     java_job <<<'while (on()) Thread.sleep(20);'
     first_is note latency-bound '(.evidence | test("on a timer")) and .places[0].at == "Job.java:12"'
 }
-judge "Thread.sleep is a timer, and no lock" sleeps
+check "Thread.sleep is a timer, and no lock" sleeps
 
 finish

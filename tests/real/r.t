@@ -17,31 +17,31 @@ one_core() {
     first_is note serial '.places[0].at == "simulate" and (.fix.text | test("gets mc.cores = 2"))'
     afftrace export --format folded -o - "$TRACE" | contains - ';study;mclapply;lapply;simulate[; ]'
 }
-judge "mclapply on one core, with each caller by name" one_core
-judge "the same where perf events are denied" one_core "$PROGRAMS/forbid_perf" deny
+check "mclapply on one core, with each caller by name" one_core
+check "the same where perf events are denied" one_core "$PROGRAMS/forbid_perf" deny
 
 plain_loop() {
     r_job 'invisible(sapply(1:2, function(turn) simulate(0.7)))'
     first_is note serial '.places[0].at == "simulate" and (.cause.text | test("R code"))'
 }
-judge "a plain loop is not blamed on mclapply" plain_loop
+check "a plain loop is not blamed on mclapply" plain_loop
 
 top_level() {
     r_job 'for (k in 1:6e7) sqrt(k)'
     first_is note serial '.places[0].at == "R code"'
 }
-judge "code outside any function" top_level
+check "code outside any function" top_level
 
 forked_straggler() {
     r_job 'mclapply(c(0.3, 2), simulate, mc.cores = 2)'
     first_is problem imbalance '.places[0].at == "simulate"'
 }
-judge "a forked worker's function" forked_straggler
+check "a forked worker's function" forked_straggler
 
 sleeper() {
     r_job 'fetch <- function() Sys.sleep(0.04); for (item in 1:40) fetch()'
     first_is note latency-bound '.cause.text | test("in fetch .inside Sys.sleep")'
 }
-judge "a sleeper's function" sleeper
+check "a sleeper's function" sleeper
 
 finish

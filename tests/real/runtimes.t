@@ -12,7 +12,7 @@ openblas_default() {
     variable_raises '^OPENBLAS_DEFAULT_NUM_THREADS=1 gave OpenBLAS 1 thread, and won over OMP_NUM_THREADS=2' \
         "${work[@]}" openblas
 }
-judge 'OPENBLAS_DEFAULT_NUM_THREADS beats OMP_NUM_THREADS' openblas_default
+check 'OPENBLAS_DEFAULT_NUM_THREADS beats OMP_NUM_THREADS' openblas_default
 
 openblas_on_openmp() {
     needs env:openblas-omp python3
@@ -20,7 +20,7 @@ openblas_on_openmp() {
     variable_raises '^OMP_NUM_THREADS=1 gave .* ignores OPENBLAS_NUM_THREADS=2' \
         python3 "$POOLS/work.py" openblas_openmp
 }
-judge "OpenBLAS's OpenMP build follows OpenMP's count" openblas_on_openmp
+check "OpenBLAS's OpenMP build follows OpenMP's count" openblas_on_openmp
 
 dask_nanny() {
     work dask
@@ -28,7 +28,7 @@ dask_nanny() {
     SECONDS_BUSY=2.5 variable_raises "^OPENBLAS_NUM_THREADS=1 \(set by Dask's nanny\).* won over OMP_NUM_THREADS=2" \
         "${work[@]}" dask
 }
-judge "Dask's nanny beats an exported OMP_NUM_THREADS" dask_nanny
+check "Dask's nanny beats an exported OMP_NUM_THREADS" dask_nanny
 
 blocktime() {
     python3 -c 'import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).kmp_get_blocktime())' \
@@ -51,7 +51,7 @@ go_program() {
     go build -o work "$POOLS/work.go"
     variable_lowers 'Go runs a thread for each CPU' ./work
 }
-judge 'Go' go_program
+check 'Go' go_program
 
 java_program() {
     needs javac
@@ -61,6 +61,6 @@ java_program() {
     record_two java "$(advised oversubscribed '(-XX:[^ ,]*)')" Work
     is_cured oversubscribed 1
 }
-judge 'the JVM' java_program
+check 'the JVM' java_program
 
 finish

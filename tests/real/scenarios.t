@@ -89,7 +89,7 @@ gil() {
 
 # row NAME FUNCTION [ARGUMENT...]
 row() {
-    judge "$1, run $run" "${@:2}"
+    check "$1, run $run" "${@:2}"
 }
 
 for run in $(seq "${REPEATS:-1}"); do

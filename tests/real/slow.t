@@ -19,7 +19,7 @@ fixed() {
 }
 
 while read -r job limit setting fix; do
-    judge "$job" broken "$job" "$limit" "$setting" "$fix"
-    [[ $limit == - ]] || judge "$job, fixed" fixed "$job" "$limit" "$setting"
+    check "$job" broken "$job" "$limit" "$setting" "$fix"
+    [[ $limit == - ]] || check "$job, fixed" fixed "$job" "$limit" "$setting"
 done < <(slow_jobs)
 finish

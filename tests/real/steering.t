@@ -26,7 +26,7 @@ yields() {
         forks=1 [ idle=begun gemm=200 touch=stop team=yes ]
     changes | json_holds - 'any(.applied == 1 and (.reason | test("would have queued.*threads at work")))'
 }
-judge "a call that would meet another worker's team starts on one thread" yields
+check "a call that would meet another worker's team starts on one thread" yields
 
 yield_lapses() {
     start_under auto "$POOLS" forks=1 [ idle=go gemm=stop ] forks=1 [ idle=go count=1 count=2 touch=whole ] idle=stop
@@ -37,7 +37,7 @@ yield_lapses() {
     wait_for test -f whole
     changes | json_holds - 'any(.applied == 2 and (.reason | test("did not take the count over")))'
 }
-judge "that lapses where the monitor does not answer" yield_lapses
+check "that lapses where the monitor does not answer" yield_lapses
 
 # The monitor is stopped, so it is the worker that must notice.
 crowd_leaves() {
@@ -50,7 +50,7 @@ crowd_leaves() {
     wait_for test -f whole
     changes | json_holds - 'any(.applied == 2 and (.reason | test("room again")))'
 }
-judge "and ends at once when the other leaves" crowd_leaves
+check "and ends at once when the other leaves" crowd_leaves
 
 # A program may count on that, to pin the threads or to give them its signal mask.
 limit_after_yield() {
@@ -58,7 +58,7 @@ limit_after_yield() {
         forks=1 [ idle=begun gemm=1 has_pool limit touch=stop team=yes ]
     changes | json_holds - 'any(.reason | test("would have queued"))'
 }
-judge "a first call starts the pool though it yields, so the worker may then limit its memory" limit_after_yield
+check "a first call starts the pool though it yields, so the worker may then limit its memory" limit_after_yield
 
 pool_cannot_be_started() {
     perl -0777 -pe 's/gotoblas_pthread/gotoblas_renamed/g' "$OPENBLAS" >libopenblas.so.0
@@ -177,8 +177,8 @@ advice_is() {
     record "${@:2}"
     has oversubscribed "(.fix.text | test(\"AFFSHIM_POLICY=auto\")) == $1"
 }
-judge "the report recommends auto for workers' pools" advice_is true "$POOLS" forks=2 [ size=400 gemm=stop ]
-judge "but not where the user has chosen how to wait" advice_is false GOMP_SPINCOUNT=300000 "$POOLS" forks=2 [ loop=stop ]
+check "the report recommends auto for workers' pools" advice_is true "$POOLS" forks=2 [ size=400 gemm=stop ]
+check "but not where the user has chosen how to wait" advice_is false GOMP_SPINCOUNT=300000 "$POOLS" forks=2 [ loop=stop ]
 
 writes_are_denied() {
     needs root
