@@ -50,6 +50,9 @@ narrow_launch() {
     only_problems launcher-bound
     has launcher-bound '.fix.env == {AFFSHIM_CPUS: "all"}'
     lacks_findings narrow-allocation
+    # Of a team of two, one waits while the other does its half, and neither in a serial part.
+    sketch 'host mask=0' process 'run load=55 wait=22' thread 'run load=45 wait=22'
+    only_problems launcher-bound
     sketch 'host cpus=256 smt=2 mask=0-15' process run
     is_healthy launcher-bound
     has narrow-allocation '.summary == "the job has 16 of 256 CPUs, which are 8 cores"'

@@ -85,7 +85,7 @@ while time.time() < end: $1"
 
 set_up_each_time() {
     needs python3
-    repeats 're.compile(f"(a|b)+{time.time()}")'
+    repeats 're.compile("(a|b)+" * 30 + str(time.time()))'
     first_is problem startup '.fix.text | test("each pattern once")'
     repeats 'ssl.create_default_context()'
     first_is problem startup '.fix.text | test("one requests.Session")'
