@@ -39,15 +39,18 @@ many_threads_take_turns() {
 }
 check "busy threads take turns, and sleepers get none" many_threads_take_turns
 
+# The first turn may be given on part of a window.
 nappers_are_spared() {
     needs perf_events two_cpus
-    start shim "$PROGRAMS/activity" work nap
-    sleep 2
+    start "$@" shim "$PROGRAMS/activity" work nap
+    await profile '(map(select(.name == "work")) | length > 7) and any(.name == "nap")'
     stop
-    records_hold profile 'def samples(thread): map(select(.name == thread).samples) | add;
-        samples("nap") > 0 and samples("nap") < samples("work") / 5'
+    records_hold profile 'map(select(.name == "work"))[1].t as $from
+        | def samples(thread): map(select(.name == thread and .t > $from).samples) | add // 0;
+        samples("nap") < samples("work") / 5'
 }
 check "a thread that sleeps thousands of times a second is seldom sampled" nappers_are_spared
+check "and is seldom sampled if it queues too" nappers_are_spared taskset -c "$CPU0"
 
 denied_means_no_profile() {
     start "$PROGRAMS/forbid_perf" kill shim "$PROGRAMS/activity" spin

@@ -141,11 +141,10 @@ static bool is_busy(const struct watched_thread *thread, uint64_t length_ns)
            ((uint64_t)thread->sample.run_us + thread->sample.wait_us) * 1000 >= length_ns / 4;
 }
 
-/* A thread that hardly queues gives up its CPU only to sleep. */
 static bool naps(const struct watched_thread *thread, uint64_t length_ns)
 {
-    return thread->sample.turns * SECOND > NAPS_PER_S * length_ns &&
-           (uint64_t)thread->sample.wait_us * 1000 < length_ns / 4;
+    uint64_t unqueued_ns = excess(length_ns, (uint64_t)thread->sample.wait_us * 1000);
+    return thread->sample.sleeps * SECOND > NAPS_PER_S * unqueued_ns;
 }
 
 /* What the job may lose to sampling this thread's last window, less what that would cost. */
