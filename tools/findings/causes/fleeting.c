@@ -39,8 +39,11 @@ bool is_startup_or_fleeting(const struct stack_time *time)
         return true;
     if (process_is_fleeting(thread->process))
         return !time->stack || is_before_own_code(time->stack);
-    return !time->stack && !thread->is_main && thread->ended &&
-           thread->cpu_s < FLEETING_THREAD_S * fmax(thread->folded, 1);
+    if (time->stack || thread->is_main || !thread->ended)
+        return false;
+    double most_s =
+        process_runtime(thread->process, RUNTIME_JVM) ? FLEETING_JVM_THREAD_S : FLEETING_THREAD_S;
+    return thread->cpu_s < most_s * fmax(thread->folded, 1);
 }
 
 bool fleeting_processes_work(const struct host *host)
