@@ -6,7 +6,7 @@ RUNTIME@fork does the work in two forked workers at once.
 """
 
 import ctypes
-import multiprocessing
+import gc
 import os
 import sys
 import time
@@ -170,15 +170,15 @@ def polars():
 
 
 def in_workers(work):
-    context = multiprocessing.get_context("fork")
-    counts = context.SimpleQueue()
-    workers = [context.Process(target=lambda: counts.put(count_workers(work))) for _ in range(2)]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
-        assert worker.exitcode == 0
-    return max(counts.get() for _ in workers)
+    # A worker waits only 10 ms for the next, so nothing else may run between the forks.
+    gc.disable()
+    reader, writer = os.pipe()
+    if not (os.fork() and os.fork()):
+        os.write(writer, bytes([count_workers(work)]))
+        os._exit(0)
+    os.close(writer)
+    assert [os.wait()[1], os.wait()[1]] == [0, 0]
+    return max(os.read(reader, 2))
 
 
 for argument in sys.argv[2:]:
