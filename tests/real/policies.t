@@ -175,20 +175,22 @@ stop_within_a_look() {
 
 # pins_outlast_suspension HOW_THE_MONITOR_STOPS
 pins_outlast_suspension() {
-    local job monitor
+    local job monitor moved
     needs strace
     start_under spread AFFSHIM_INTERVAL=off "$masks" threads=2 [ name=busy busy=stop ]
     job=$!
-    await_masks busy "cores=2 nodes=1,1"
+    await_masks busy "cores=2 nodes=1,1" 2
     monitor=$(pgrep -nx afftrace)
     "$1" "$monitor"
     kill -STOP "$job"
+    moved=$(count_of placement)
     sleep 3
     kill -CONT "$job" "$monitor"
     await_masks busy "cores=2 nodes=1,1" 2
     afftrace events --kind placement >moves
     contains moves "it is busy"
     lacks moves "no longer busy"
+    is "$(count_of placement)" "$moved"
 }
 check "a job that is suspended along with its monitor keeps its pins" pins_outlast_suspension stop_anywhere
 check "and does so if the monitor was in the middle of a look" pins_outlast_suspension stop_within_a_look
