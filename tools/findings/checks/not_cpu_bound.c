@@ -28,7 +28,7 @@ static const struct reason *main_reason(const struct usage *usage, const struct 
     static const struct reason gpu = {.cause = "it kept its GPU busy meanwhile",
                                       .advice = ADVICE_ASLEEP_ON_GPU};
     static const struct reason shared_gpu = {
-        .cause = "it waited for its GPU, which other programs use too",
+        .cause = "it waited in the GPU's driver, and has a GPU that other programs use too",
         .advice = ADVICE_SHARED_GPU};
     if (job_kept_gpu_busy(usage, evidence))
         return &gpu;
