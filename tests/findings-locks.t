@@ -127,10 +127,10 @@ one_is_always_first() {
     lacks_findings lock-contention
 }
 
-# turns SLEEPS: how often the thread that started the other two wakes.
+# turns SLEEPS [FRAMES]: how often the thread that started the other two wakes, and where they park.
 turns() {
     sketch host process "run load=1 sleeps=$1" "$(on_cpus 0 1 'thread by=libjvm.so' 'run cpu=% load=50 in=jit stack=jit' \
-        'sleep on=lock part=50 stack="jit libjvm.so:Unsafe_Park libc.so.6:pthread_cond_wait"')"
+        "sleep on=lock part=50 stack=\"${2:-jit} libjvm.so:Unsafe_Park libc.so.6:pthread_cond_wait\"")"
 }
 
 unseen_lock() {
@@ -139,6 +139,17 @@ unseen_lock() {
     has lock-contention '.cause.text | test("likely")'
     turns 100
     lacks_findings lock-contention
+}
+
+waits_for_tasks() {
+    local package=Java:java.util.concurrent wait
+    for wait in ForkJoinPool.runWorker ForkJoinTask.{awaitDone,externalAwaitDone} \
+        ThreadPoolExecutor.getTask FutureTask.awaitDone CompletableFuture.waitingGet; do
+        turns 0 "$package.$wait"
+        lacks_findings lock-contention
+    done
+    turns 0 "$package.ForkJoinPool.runWorker solver:task@solver.c:9"
+    only_problems lock-contention
 }
 
 # counting LOAD VARIABLE VARIABLE: that part of each thread's time goes to updating its variable.
@@ -193,6 +204,7 @@ check 'the thread that gets the lock last is no serial stage' last_to_get_the_lo
 check "nor is a pool's to its arithmetic" kernel_beside_spinning
 check 'one of a team always gets the lock first' one_is_always_first
 check 'threads take turns, though no stack shows a lock' unseen_lock
+check 'but not if they wait for a task or its result' waits_for_tasks
 check 'threads that all update atomically' shared_counter
 check 'threads that store to one cache line' shared_line
 check 'locks that nobody waits for are not said to be fought over' free_locks

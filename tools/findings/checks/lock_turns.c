@@ -3,6 +3,7 @@
  */
 #include "tools/findings/checks/lock_turns.h"
 
+#include "tools/findings/causes/code.h"
 #include "tools/findings/causes/peers.h"
 #include "tools/findings/check.h"
 #include "tools/findings/words/places.h"
@@ -52,6 +53,18 @@ static bool creator_wakes(const struct usage *usage, const struct thread *thread
     return false;
 }
 
+/* Threads of a pool also run one at a time when it has one task at a time. */
+static bool may_wait_for_a_lock(const struct stack_time *time)
+{
+    static const char task_waits[] =
+        "Java:*.ForkJoinPool.runWorker Java:*.ForkJoinTask.*waitDone "
+        "Java:*.ThreadPoolExecutor.getTask Java:*.FutureTask.awaitDone "
+        "Java:*.CompletableFuture.waitingGet *:rayon_core::sleep::*";
+    return time->state == STATE_LOCK &&
+           (stack_purpose(time->stack) == PURPOSE_LOCKING || !stack_find(time->stack, task_waits) ||
+            stack_is_called_back(time->stack, task_waits));
+}
+
 static void observe_turns(const struct usage *usage, struct candidates *found,
                           const struct peers *peers)
 {
@@ -66,7 +79,7 @@ static void observe_turns(const struct usage *usage, struct candidates *found,
             if (at.time->stack && at.time->stack->has_python)
                 return;
             sums[at.step].run += at.demand;
-            sums[at.step].waiting += at.time->state == STATE_LOCK ? at.blocked : 0;
+            sums[at.step].waiting += may_wait_for_a_lock(at.time) ? at.blocked : 0;
         }
     }
     list_each (step, &usage->steps) {
