@@ -31,6 +31,8 @@ check "auto leaves a call's count" prints "2 2" AFFSHIM_POLICY=auto "$TEAM" set 
 check "auto never raises a default" prints 2 AFFSHIM_POLICY=auto AFFSHIM_BUDGET=8 "$TEAM" show
 check "workers of workers share their parent's part" \
     prints "3 3 3 3" "${TWELVE[@]}" "$TEAM" spawn 2 fork 2 show
+check "so do workers whose parent's other threads keep it from forking them at once" \
+    prints "4 4 4" "${TWELVE[@]}" "$TEAM" busy 11 fork 3 show
 check "a lone child keeps the budget" prints 12 "${TWELVE[@]}" "$TEAM" fork 1 spawn 1 show
 check "a shell's commands keep it" \
     prints "12 12" "${TWELVE[@]}" sh -c "$TEAM show & $TEAM show | cat; wait"

@@ -26,12 +26,17 @@ static uint64_t now(void)
     return sys_clock_ns(CLOCK_MONOTONIC);
 }
 
-static uint64_t cpu_time_of(int pid)
+/* The kernel gives a thread's CPU clock only to its own process. */
+static bool has_run_less_than(int tid, uint64_t limit_ns)
 {
-    struct timespec time = {0};
-    /* The kernel's number for a process's CPU clock. */
-    sys_call(SYS_clock_gettime, (clockid_t)(~(unsigned)pid << 3 | 2), &time);
-    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+    char path[32], line[64];
+    struct text text = text_over(path, sizeof path);
+    text_format(&text, "/proc/%d/schedstat", tid);
+    if (sys_read_file(path, line, sizeof line) <= 0)
+        return false;
+    struct span fields = span_of(line);
+    uint64_t run_ns;
+    return span_take_number(&fields, &run_ns) && run_ns > 0 && run_ns < limit_ns;
 }
 
 static bool sibling_is_starting(const struct lineage *lineage)
@@ -56,14 +61,15 @@ static bool waits_for_a_child(int tid)
            span_equals(span_of(function), "do_wait");
 }
 
-/* On a crowded machine a lull in wall time may only mean that the parent has had no CPU. */
+/* A lull in wall time may only mean that the forking thread has had no CPU, perhaps because its
+ * own pool spins. */
 static bool parent_is_spawning(const struct lineage *parent)
 {
     if (shared_load(&parent->forks_under_way) > 0)
         return true;
     if (process_is_running(parent->spawn_tid))
         return now() < parent->spawn_ns + LULL ||
-               cpu_time_of(parent->pid) < parent->spawn_cpu_ns + LULL;
+               has_run_less_than(parent->spawn_tid, parent->spawn_cpu_ns + LULL);
     return now() < parent->spawn_ns + LULL_ASLEEP && !waits_for_a_child(parent->spawn_tid);
 }
 

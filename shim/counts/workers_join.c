@@ -78,7 +78,7 @@ static void note_spawn(int change)
         return;
     self->spawn_tid = hook_tid();
     self->spawn_ns = sys_clock_ns(CLOCK_MONOTONIC);
-    self->spawn_cpu_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    self->spawn_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     __atomic_fetch_add(&self->forks_under_way, change, __ATOMIC_RELEASE);
 }
 

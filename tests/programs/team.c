@@ -7,15 +7,18 @@
  *   variables  print the OMP_ variables in environ, and getenv's OMP_NUM_THREADS
  *   fork N     leave the other steps to N forked children, which stay until all have finished
  *   spawn N    the same with new images
+ *   busy N     keep N threads spinning until the forks are done, and work for 3 ms before each
  *   idle N     start N children like those, which do nothing for over a second */
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define CHILDREN_MAX 16
@@ -24,6 +27,7 @@ void omp_set_num_threads(int count);
 
 static pid_t children[CHILDREN_MAX];
 static int child_count;
+static atomic_int is_busy;
 
 static void *show(void *unused)
 {
@@ -64,12 +68,30 @@ static void wait_until_stopped(int first)
             exit(1);
 }
 
+static void *spin(void *unused)
+{
+    while (is_busy)
+        continue;
+    return unused;
+}
+
+static double own_cpu_s(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 /* True in a child. */
 static int fork_children(int count)
 {
-    while (count--)
+    while (count--) {
+        for (double end = own_cpu_s() + 0.003; is_busy && own_cpu_s() < end;)
+            continue;
         if ((children[child_count++] = fork()) == 0)
             return 1;
+    }
+    is_busy = 0;
     return 0;
 }
 
@@ -90,6 +112,10 @@ int main(int count, char **steps)
             pthread_join(thread, NULL);
         } else if (strcmp(step, "set") == 0) {
             omp_set_num_threads(atoi(steps[++at]));
+        } else if (strcmp(step, "busy") == 0) {
+            is_busy = 1;
+            for (int left = atoi(steps[++at]); left--;)
+                pthread_create(&thread, NULL, spin, NULL);
         } else if (strcmp(step, "variables") == 0) {
             show_variables();
         } else if (strcmp(step, "idle") == 0) {

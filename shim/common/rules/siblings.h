@@ -19,7 +19,7 @@ struct lineage {
     uint64_t born_ns;
     uint64_t sized_ns;     /* when it or a descendant last sized a pool */
     uint64_t spawn_ns;     /* when it last began or finished making a process, */
-    uint64_t spawn_cpu_ns; /* and its CPU time then */
+    uint64_t spawn_cpu_ns; /* and that thread's CPU time then */
 };
 
 #define each_sibling(sibling, lineage)                                             \
