@@ -45,6 +45,18 @@ threadprivate_is_kept() {
 check "MKL's count does not cost a program its threadprivate data" threadprivate_is_kept kept=20
 check "nor a library that is loaded after MKL has started" threadprivate_is_kept gemm=5 kept=20
 
+late_library_is_the_reason() {
+    needs env:torch
+    shim AFFSHIM_POLICY=auto BLAS="$MKL" MKL_THREADING_LAYER=GNU MKL_DYNAMIC=false "$POOLS" size=400 \
+        forks=2 [ gemm=lowered kept=restored ] >out &
+    await_change '.applied > 1 and .applied < 16'
+    touch lowered
+    await_change '.reason | test("threadprivate")'
+    touch restored
+    wait "$!"
+}
+check "which is then the reason given for the whole count" late_library_is_the_reason
+
 check "GNU OpenMP spins less beside another job's team" \
     steered "$POOLS" forks=1 [ loop=seen ] forks=1 [ loop=seen ] forks=1 [ loop=300 sleeps=yes touch=seen ]
 

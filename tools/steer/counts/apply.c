@@ -50,6 +50,15 @@ static int lever_wanted(struct pools *pools, const struct steered_lever *lever,
     return setting.short_spin ? pools->short_spin_count : 0;
 }
 
+static const char *reason_text(const struct steered_lever *lever, int from, int wanted,
+                               enum pool_reason reason)
+{
+    if (lever->facts.is_all_or_one && from > 1 && !wanted)
+        return "a library that may keep threadprivate data was loaded";
+    bool is_lowered = wanted && (!from || wanted < from);
+    return reason_texts[reason || is_lowered ? reason : REASON_ROOM];
+}
+
 static void evidence_describe(char *text, size_t size, const struct steered_process *process,
                               const struct shared_load *shared, enum pool_reason reason)
 {
@@ -117,9 +126,8 @@ void pools_apply(struct steer *steer, struct steered_process *process,
             !lever_set(steer, lever, wanted))
             continue;
         char why[REASON_SIZE], evidence[REASON_SIZE];
-        snprintf(
-            why, sizeof why, "%s: %s", policy_name(steer->policy),
-            reason_texts[reason || (wanted && (!from || wanted < from)) ? reason : REASON_ROOM]);
+        snprintf(why, sizeof why, "%s: %s", policy_name(steer->policy),
+                 reason_text(lever, from, wanted, reason));
         evidence_describe(evidence, sizeof evidence, process, shared, reason);
         lever_record(lever->shared, from, wanted, why, evidence);
         if (steer->options->verbose)
