@@ -137,16 +137,29 @@ END
 }
 check "a wait for half of the run is named too" short_wait_after_start
 
-launch_bound() {
-    gpus_add 1
+record_launches() {
     mkdir -p site-packages/torch
     echo 'def step(cuda): sum(range(3000000)); cuda.cuCtxSynchronize()' >site-packages/torch/ops.py
     printf '%s\n' 'import ctypes, time, ops' 'cuda = ctypes.CDLL("libcuda.so.1")' 'cuda.cuCtxSetFlags(4)' \
         'end = time.monotonic() + 3' 'while time.monotonic() < end: ops.step(cuda)' >job.py
     record PYTHONPATH="$PWD/site-packages/torch" python3 "$PWD/job.py"
+}
+
+launch_bound() {
+    gpus_add 1
+    record_launches
     has serial '(.cause.text | test("GPU was only [0-9]+% busy")) and (.fix.text | test("CUDA graph"))'
 }
 check "a framework that issues work slower than the GPU runs it is not told to use more cores" launch_bound
+
+launches_beside_a_stranger() {
+    gpus_add 1
+    "$PROGRAMS/phases" 60 blocking-gpu &
+    record_launches
+    has serial '.cause.text | test("perhaps with other programs")'
+    never_says 'kept (its|the) GPU'
+}
+check "nor that it kept a shared GPU busy" launches_beside_a_stranger
 
 # advice_works FOLDER SELECT: the wait is in a stand-in package, in an environment that is named
 # after another. The printed call is then made.

@@ -37,6 +37,7 @@ struct gpu_ledger {
 
 struct gpu_ledger gpu_ledger_make(struct arena *arena, const struct model *model);
 
+bool stack_is_in_driver(const struct stack *stack);
 /* With other programs, so that a reading is only the most that its own work can have been. */
 bool process_shares_gpu(const struct process *process);
 /* From 0 to 1; -1 where there is no reading. */

@@ -26,11 +26,6 @@ bool process_may_await_gpu(const struct usage *usage, const struct step *step,
     return busy < 0 || busy >= AWAITED_GPU_BUSY;
 }
 
-bool stack_is_in_driver(const struct stack *stack)
-{
-    return stack_find(stack, "libcuda.so*:*");
-}
-
 bool time_awaits_gpu(const struct usage *usage, const struct step *step,
                      const struct stack_time *time)
 {
@@ -58,8 +53,8 @@ double evidence_gpu_busy(const struct usage *usage, const struct evidence *evide
 
 bool job_shares_gpu(const struct usage *usage)
 {
-    list_each (process, &usage->host->processes)
-        if (process_shares_gpu(*process))
+    list_each (gpu, &usage->host->gpus)
+        if ((*gpu)->is_shared)
             return true;
     return false;
 }

@@ -9,7 +9,6 @@ const struct library *process_gpu_driver(const struct process *process);
 /* Whether it uses a GPU, and no reading shows that GPU mostly idle in this step. */
 bool process_may_await_gpu(const struct usage *usage, const struct step *step,
                            const struct process *process);
-bool stack_is_in_driver(const struct stack *stack);
 /* Whether this sleep is in the driver, or while the process's GPU was seen to be busy. */
 bool time_awaits_gpu(const struct usage *usage, const struct step *step,
                      const struct stack_time *time);

@@ -2,6 +2,7 @@
 #include "tools/findings/causes/gpu.h"
 #include "tools/findings/check.h"
 #include "tools/findings/words/places.h"
+#include "tools/model/gpus.h"
 
 #define LOOKS_MAX 20
 /* A parent mostly waits for its children's output. */

@@ -101,8 +101,8 @@ static bool explain_gpu_work(struct draft *draft, const struct process *process)
         draft->finding.cause.text =
             say(draft,
                 process_shares_gpu(process)
-                    ? "it and other programs kept the GPU %d%% busy meanwhile, so more cores will "
-                      "likely not help"
+                    ? "a GPU was %d%% busy meanwhile, perhaps with other programs' work too, so "
+                      "more cores will likely not help"
                     : "it kept the GPU %d%% busy meanwhile, so more cores will not help",
                 percent(busy, 1));
         advise(draft, process_shares_gpu(process) ? ADVICE_SHARED_GPU : ADVICE_ASLEEP_ON_GPU);

@@ -30,13 +30,9 @@ struct charging {
     double parts[SLICES_MAX][PART_COUNT];
 };
 
-static bool is_in_driver(const struct stack *stack)
+bool stack_is_in_driver(const struct stack *stack)
 {
-    for (; stack; stack = stack->caller)
-        if (!stack->frame->guessed && stack->frame->library &&
-            stack->frame->library->runtime == RUNTIME_CUDA)
-            return true;
-    return false;
+    return stack_find(stack, "libcuda.so*:*");
 }
 
 static enum part part_of(const struct stack_time *time, bool is_worker)
@@ -47,7 +43,7 @@ static enum part part_of(const struct stack_time *time, bool is_worker)
     if (is_worker)
         return runs ? PART_WORKERS : PART_NONE;
     /* Running in the driver may also be launching kernels, which does starve the GPU. */
-    if (is_in_driver(time->stack) &&
+    if (stack_is_in_driver(time->stack) &&
         (!runs || time->spin_s > time->cpu_s / 2 || stack_find(time->stack, GPU_WAITS)))
         return PART_GPU_WAIT;
     if (runs)
