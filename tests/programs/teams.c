@@ -28,7 +28,8 @@ static void body(void *data)
     (void)data;
     if (lock)
         pthread_mutex_lock(lock);
-    for (int step = 0; step < (lock ? 300000 : 30000); step++)
+    /* A turn must outlast a wake-up, which takes milliseconds on a busy hypervisor. */
+    for (int step = 0; step < (lock ? 6000000 : 30000); step++)
         sum = sum * 0.999 + step;
     if (lock)
         pthread_mutex_unlock(lock);
