@@ -25,6 +25,17 @@ skips_unless_forbidden() {
 }
 check 'a missing prerequisite skips, or fails under TEST_NO_SKIP' skips_unless_forbidden
 
+skips_only_what_was_stolen_from() {
+    local steal="source $ROOT/tests/lib/steal.sh"
+    no_skip=1 run_check "$steal; skip_if_stolen '7 100' '87 300'; false"
+    contains out '^ok 1 - body # SKIP the hypervisor took 40%'
+    contains out '^# not judged: body'
+    is_rejected "$steal; skip_if_stolen '7 100' '57 300'; false"
+    is_rejected "$steal; skip_if_stolen '7 100' '12 110'; false"
+    is_rejected "$steal; seq 5 >\$SCRATCH/stolen; skip_if_stolen '7 100' '87 300'; false"
+}
+check 'a run that the hypervisor starved is not judged, five times a file at most' skips_only_what_was_stolen_from
+
 cleans_up() {
     run_check "sleep 600 & echo \$! >'$PWD/pid'; defer touch '$PWD/deferred'"
     test -f deferred

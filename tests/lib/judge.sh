@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # For tests that record a run and check the judgement on it. Source it after lib/tap.sh.
+source "$ROOT/tests/lib/steal.sh"
 
 # shellcheck disable=SC2034 # for the tests
 SCENARIOS=$ROOT/tests/scenarios
@@ -7,13 +8,15 @@ SCENARIOS=$ROOT/tests/scenarios
 # record [PREFIX... --] [VARIABLE=VALUE...] COMMAND...: runs it under the shim, and writes its
 # report to report.json. The prefix, such as `with_quota 1`, stays outside the job.
 record() {
-    local prefix=() words=() word traces
+    local prefix=() words=() word traces ticks
     for word; do
         if [[ $word == -- ]]; then prefix=("${words[@]}") words=(); else words+=("$word"); fi
     done
     traces=$(mktemp -d "$PWD/traces.XXXXXX")
     chmod a+rwx "$traces"
+    ticks=$(cpu_ticks)
     AFFSHIM_TRACE=$traces "${prefix[@]}" shim "${words[@]}" >output
+    skip_if_stolen "$ticks" "$(cpu_ticks)"
     report "$traces"
 }
 

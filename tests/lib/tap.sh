@@ -7,7 +7,7 @@
 #   TEST_ONLY=TEXT   run only the checks whose name holds TEXT
 #   TEST_VERBOSE=1   show the output and time of the checks that pass too
 #   TEST_KEEP=1      keep the scratch directory
-#   TEST_NO_SKIP=1   make a skip a failure
+#   TEST_NO_SKIP=1   make a skip a failure, except those of steal.sh
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TEST_FILE=$(realpath "$0")
@@ -34,6 +34,7 @@ check() {
         [[ -z ${TEST_VERBOSE:-} ]] || { tap_comment <"$log" && echo "#   $((SECONDS - started)) s"; }
     elif [[ $status == "$TAP_SKIPPED" && -f $SCRATCH/$tap_count.skip ]]; then
         echo "ok $tap_count - $name # SKIP $(<"$SCRATCH/$tap_count.skip")"
+        [[ -z ${TEST_NO_SKIP:-} ]] || echo "# not judged: $name: $(<"$SCRATCH/$tap_count.skip")"
     else
         echo "not ok $tap_count - $name"
         tail -n 80 "$log" | tap_comment
