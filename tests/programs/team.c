@@ -18,8 +18,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "self.h"
 
 #define CHILDREN_MAX 16
 
@@ -75,18 +76,11 @@ static void *spin(void *unused)
     return unused;
 }
 
-static double own_cpu_s(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 /* True in a child. */
 static int fork_children(int count)
 {
     while (count--) {
-        for (double end = own_cpu_s() + 0.003; is_busy && own_cpu_s() < end;)
+        for (double end = thread_cpu_ms() + 3; is_busy && thread_cpu_ms() < end;)
             continue;
         if ((children[child_count++] = fork()) == 0)
             return 1;
