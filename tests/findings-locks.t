@@ -148,6 +148,8 @@ waits_for_tasks() {
         turns 0 "$package.$wait"
         lacks_findings lock-contention
     done
+    turns 0 librayon.so:rayon_core::sleep::Sleep::sleep
+    lacks_findings lock-contention
     turns 0 "$package.ForkJoinPool.runWorker solver:task@solver.c:9"
     only_problems lock-contention
 }

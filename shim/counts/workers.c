@@ -26,7 +26,8 @@ static uint64_t now(void)
     return sys_clock_ns(CLOCK_MONOTONIC);
 }
 
-/* The kernel gives a thread's CPU clock only to its own process. */
+/* The kernel gives a thread's CPU clock only to its own process. Its schedstat reads 0 where that
+ * accounting is off. */
 static bool has_run_less_than(int tid, uint64_t limit_ns)
 {
     char path[32], line[64];
